@@ -1,0 +1,34 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: install demo test lint
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+data: | install
+	$(BIN)/ricecount sample data
+
+demo: install data
+	$(BIN)/dvc repro
+	$(BIN)/ricecount count prepared/test --model champion --out results
+	@echo
+	@echo "Next, after 'source .venv/bin/activate':"
+	@echo "  results/overlays/                   the counted frame, with its boxes"
+	@echo "  dvc metrics show; dvc plots show    each model's test figures and curves"
+	@echo "  mlflow ui                           runs and registered models"
+	@echo "  ricecount serve --model champion    the REST service"
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest $(ARGS)

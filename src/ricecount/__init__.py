@@ -1,0 +1,28 @@
+"""Count rice panicles in drone and field photos."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ricecount.errors import RicecountError
+from ricecount.offline import stay_offline
+
+if TYPE_CHECKING:
+    from ricecount.counting.counter import Counter
+
+__all__ = ["DEFAULT_MODEL", "RicecountError", "load"]
+__version__ = "0.1.0"
+
+DEFAULT_MODEL = "rice"
+
+stay_offline()
+
+
+def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Counter:
+    """Open a packaged model by name, `champion`, a bundle's folder or `models:/NAME@ALIAS`."""
+    # Imported late, so that importing the package and `ricecount --help` cost nothing.
+    from ricecount.counting.counter import Counter
+    from ricecount.locate import find_bundle
+
+    return Counter.open(find_bundle(model), device)

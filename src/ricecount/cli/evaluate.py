@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import ricecount
+from ricecount.cli.options import Classes, Column, Device, LabelFormat, MinScore, Model, Scale
+
+TITLES = {
+    "photos": "Photos",
+    "panicles": "True panicles",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "accuracy": "Accuracy",
+    "map50": "mAP50",
+    "map50_95": "mAP50-95",
+    "r2": "Count R²",
+    "rmse": "Count RMSE",
+    "mae": "Count MAE",
+    "mape": "Count MAPE, %",
+    "bias": "Count bias",
+    "rank_correlation": "Rank correlation",
+    "block_rmse": "Count RMSE in 640 px blocks",
+}
+
+
+def evaluate(
+    dataset: Annotated[Path, typer.Argument(help="A folder of labelled photos.", exists=True, file_okay=False)],
+    model: Model = ricecount.DEFAULT_MODEL,
+    counts: Annotated[
+        Path | None,
+        typer.Option(help="A CSV or xlsx of counts made by hand, in place of labels.", exists=True, dir_okay=False),
+    ] = None,
+    column: Column = None,
+    classes: Classes = None,
+    label_format: LabelFormat = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="Write each photo's counts and a scatter plot here.", show_default="with --counts, evaluation"
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    device: Device = "auto",
+    scale: Scale = "auto",
+    min_score: MinScore = None,
+) -> None:
+    """Measure a model against labelled photos, or against counts made by hand."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from ricecount.evaluation.compare import against_counts, against_labels
+    from ricecount.results.comparison import write_comparison
+
+    counter = ricecount.load(model, device)
+    if counts:
+        comparison = against_counts(counter, dataset, counts, column, scale, min_score)
+        out = out or Path("evaluation")
+    else:
+        comparison = against_labels(counter, dataset, classes or [], label_format, scale, min_score)
+    if out:
+        write_comparison(out, comparison, counter.model)
+        typer.echo(f"The counts and their scatter plot are in {out}.", err=True)
+    if as_json:
+        print(json.dumps({"model": counter.model, **comparison.measures}))
+        return
+    table = Table("Measure")
+    table.add_column(counter.model, justify="right")
+    for key, value in comparison.measures.items():
+        table.add_row(
+            TITLES[key], "undefined" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+        )
+    Console(markup=False).print(table)

@@ -1,0 +1,14 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def init(folder: Annotated[Path, typer.Argument(help="Where the workspace goes.", file_okay=False)]) -> None:
+    """Make a git and DVC workspace to train in, or ready a cloned one. Files that exist are kept."""
+    from ricecount.pipeline.template import make_workspace
+
+    differing = make_workspace(folder)
+    for name, original in differing.items():
+        print(f"Kept your {name}, which differs from {original}.")
+    print(f"{folder} is ready. In it, run `ricecount import SOURCE` and then `dvc repro`.")

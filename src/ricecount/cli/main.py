@@ -1,0 +1,47 @@
+"""Gathers the commands, and turns errors into messages."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from ricecount import __version__
+from ricecount.cli.count import count
+from ricecount.cli.evaluate import evaluate
+from ricecount.cli.import_ import import_
+from ricecount.cli.init import init
+from ricecount.cli.promote import promote
+from ricecount.cli.sample import sample
+from ricecount.cli.serve import serve
+from ricecount.errors import RicecountError
+
+EXTRAS = {"bentoml": "serve", "cv2": "train", "dvc": "train", "mlflow": "train"}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (count, evaluate, serve, init, import_, sample, promote):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"ricecount {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Count rice panicles in drone and field photos."""
+
+
+def main() -> None:
+    try:
+        app()
+    except (RicecountError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        extra = EXTRAS[error.name]
+        sys.exit(f'Error: this needs the {extra} extra. In the repository, run: pip install ".[{extra}]"')

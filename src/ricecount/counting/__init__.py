@@ -1,0 +1,1 @@
+"""The one counting engine: scale, cover with windows, detect, merge."""

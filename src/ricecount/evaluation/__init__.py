@@ -1,0 +1,1 @@
+"""The measures, and the thresholds that they choose."""

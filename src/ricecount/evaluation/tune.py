@@ -1,0 +1,71 @@
+"""Chooses the thresholds that give the least count error on validation photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ricecount.bundle import Thresholds
+from ricecount.cores import map_in_threads
+from ricecount.counting.counter import Counter, as_displayed, photos_in_flight
+from ricecount.counting.merge import merge
+from ricecount.detections import Array, Detections
+from ricecount.evaluation.measures import block_counts
+from ricecount.images.photo import Photo
+from ricecount.images.windows import Window
+from ricecount.labels.folder import LabelledPhoto
+from ricecount.runtimes.suppress import suppress
+
+FEWEST_PANICLES = 100
+SCORES = np.arange(5, 86) / 100
+CHOICES = {"nms_iou": (0.4, 0.45, 0.55, 0.6, 0.7), "iob": (0.4, 0.5, 0.7, 0.8), "bou": (0.4, 0.8)}
+WORTHWHILE = 0.98  # a change must cut the error to this share; a smaller gain is chance
+
+
+@dataclass(frozen=True)
+class _Case:
+    photo: Photo
+    scale: float
+    windows: list[Window]
+    candidates: list[Detections]
+    true_counts: Array
+
+    def errors(self, thresholds: Thresholds) -> Array:
+        """[scores, blocks]."""
+        merged = merge(self.windows, [suppress(boxes, thresholds.nms_iou) for boxes in self.candidates], thresholds)
+        found = as_displayed(merged, self.photo, self.scale)
+        counts = [block_counts(found.above(score), self.photo.width, self.photo.height) for score in SCORES]
+        return np.array(counts) - self.true_counts
+
+
+def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresholds | None:
+    """None where the photos hold too few panicles to choose by."""
+    scale, everything = counter.geometry.scale, Thresholds(score=SCORES[0], nms_iou=1)
+
+    def prepare(labelled: LabelledPhoto) -> _Case:
+        photo, truth = labelled.open()
+        windows = counter.windows(photo, scale)
+        candidates = counter.runtime.detect(photo, scale, windows, everything)
+        size_only = Photo(photo.width, photo.height, b"")
+        return _Case(size_only, scale, windows, candidates, block_counts(truth, photo.width, photo.height))
+
+    cases = list(map_in_threads(prepare, photos, photos_in_flight()))
+    if sum(case.true_counts.sum() for case in cases) < FEWEST_PANICLES:
+        return None
+    least, best = _with_best_score(cases, counter.thresholds)
+    has_seams = any(len(case.windows) > 1 for case in cases)
+    for name in CHOICES if has_seams else ["nms_iou"]:
+        trials = [_with_best_score(cases, best.model_copy(update={name: value})) for value in CHOICES[name]]
+        error, thresholds = min(trials, key=lambda trial: trial[0])
+        if error < WORTHWHILE * least:
+            least, best = error, thresholds
+    return best
+
+
+def _with_best_score(cases: Sequence[_Case], thresholds: Thresholds) -> tuple[float, Thresholds]:
+    squared = np.square(np.hstack([case.errors(thresholds) for case in cases])).mean(axis=1)
+    # The middle of a broad valley carries over to new photos better than a lucky notch.
+    smoothed = np.convolve(np.pad(squared, 2, mode="edge"), np.ones(5) / 5, mode="valid")
+    valley = np.flatnonzero(smoothed == smoothed.min())
+    score = float(SCORES[valley[len(valley) // 2]])
+    return float(np.sqrt(smoothed.min())), thresholds.model_copy(update={"score": score})

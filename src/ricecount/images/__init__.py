@@ -1,0 +1,1 @@
+"""From files to RGB pixels, and the windows that cover them."""

@@ -1,0 +1,57 @@
+"""Which files in a folder are the user's."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ricecount.errors import ImageError
+
+SUFFIXES = {".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"}
+RESULTS_MARK = ".ricecount-results"  # a folder that holds this file was written by `count --out`
+_SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+
+
+def find_files(folder: Path, with_prelabels: bool = True) -> list[Path]:
+    """Files at any depth, sorted. Hidden files, system files and our own results are passed over."""
+
+    def refuse(error: OSError) -> None:
+        raise error  # a folder that cannot be listed must not pass for an empty one
+
+    def wanted(parent: str, name: str) -> bool:
+        is_ours = Path(parent, name, RESULTS_MARK).exists() and not (with_prelabels and name == "prelabels")
+        return not name.startswith(_SYSTEM_PREFIXES) and not is_ours
+
+    found, seen = [], set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        real = os.path.realpath(parent)
+        folders[:] = [] if real in seen else sorted(name for name in folders if wanted(parent, name))
+        found += [Path(parent, name) for name in files if real not in seen and not name.startswith(_SYSTEM_PREFIXES)]
+        seen.add(real)
+    return sorted(found, key=str)
+
+
+def find_photos(folder: Path) -> list[Path]:
+    return [path for path in find_files(folder, with_prelabels=False) if path.suffix.lower() in SUFFIXES]
+
+
+def gather_photos(paths: Iterable[Path]) -> list[Path]:
+    """The photos in folders, and other paths as they are. A photo that is named twice is listed once."""
+    photos: dict[Path, Path] = {}
+    for path in paths:
+        found = find_photos(path) if path.is_dir() else [path]
+        if not found:
+            raise ImageError(f"{path} holds no photos ({', '.join(sorted(SUFFIXES))})")
+        for photo in found:
+            photos.setdefault(_place(photo), photo)
+    return list(photos.values())
+
+
+def short_names(photos: Iterable[Path]) -> dict[Path, Path]:
+    """Each photo's path below the folder that all share, so that equal names in two folders stay apart."""
+    places = {photo: _place(photo) for photo in photos}
+    root = os.path.commonpath([place.parent for place in places.values()])
+    return {photo: place.relative_to(root) for photo, place in places.items()}
+
+
+def _place(photo: Path) -> Path:
+    return Path(os.path.abspath(photo))  # noqa: PTH100 - resolving would take a link's name from it

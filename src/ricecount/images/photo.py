@@ -1,0 +1,171 @@
+"""The one decoder: training, counting and overlays all see a photo through it."""
+
+from __future__ import annotations
+
+import io
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pillow_heif
+import simplejpeg
+from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.Image import open as open_image  # bound now, as Ultralytics replaces it on import
+
+from ricecount.detections import Array
+from ricecount.errors import ImageError, ImageTooLargeError
+from ricecount.images.windows import BLANK
+
+MAX_PIXELS = 250_000_000
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below a 100 MP camera; `check_size` takes its place
+
+_FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF"]
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+# libjpeg's other warnings are about harmless quirks, such as the stray bytes that some phones write.
+_LOST_PIXELS = ("premature end", "bad huffman", "bad arithmetic", "instead of rst")
+# EXIF orientation: whether to swap the axes, then the steps along rows and columns.
+_ORIENTATIONS = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+_UPRIGHT = (False, 1, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """A picture whose header has been read. Sizes are as displayed; `pixels` decodes it."""
+
+    width: int
+    height: int
+    source: bytes | Array = field(repr=False)
+    is_jpeg: bool = False
+    orientation: tuple[bool, int, int] = _UPRIGHT
+
+    @classmethod
+    def open(cls, source: str | Path | bytes | Array) -> Photo:
+        """From a path, a file's bytes, or an array of grey, RGB or RGBA pixels."""
+        if isinstance(source, np.ndarray):
+            return cls._from_array(source)
+        try:
+            with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+                return cls._from_file(file)
+        except UnidentifiedImageError:
+            raise ImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
+        except _DAMAGE as error:
+            raise ImageError(getattr(error, "strerror", None) or f"the file is damaged ({error})") from None
+
+    @classmethod
+    def _from_file(cls, file: IO[bytes]) -> Photo:
+        if not file.read(1):
+            raise ImageError("the file is empty")
+        header, exif = read_header(file)
+        width, height = header.size
+        check_size(width, height)
+        # Pillow turns a TIFF by itself, and libheif a HEIC.
+        turn = None if header.format in ("TIFF", "HEIF") else exif.get(ExifTags.Base.Orientation)
+        orientation = _ORIENTATIONS.get(turn or 1, _UPRIGHT)
+        if orientation[0]:
+            width, height = height, width
+        file.seek(0)
+        return cls(width, height, file.read(), header.format in ("JPEG", "MPO"), orientation)
+
+    @classmethod
+    def _from_array(cls, array: Array) -> Photo:
+        channels_last = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))
+        if not channels_last or not array.size or array.dtype not in (np.uint8, np.uint16):
+            raise ImageError(
+                f"expected uint8 or uint16 pixels shaped (height, width, 1, 3 or 4), not {array.dtype} {array.shape}"
+            )
+        height, width = array.shape[:2]
+        check_size(width, height)
+        return cls(width, height, array)
+
+    @property
+    def upright_jpeg(self) -> bytes | None:
+        """The file, where any JPEG decoder would give the picture as it is displayed."""
+        upright = self.is_jpeg and self.orientation == _UPRIGHT
+        return self.source if upright and isinstance(self.source, bytes) else None
+
+    def size_at(self, scale: float) -> tuple[int, int]:
+        width, height = max(round(self.width * scale), 1), max(round(self.height * scale), 1)
+        check_size(width, height)
+        return width, height
+
+    def verify(self) -> Array:
+        """Reads all of the picture's data, at the least cost, to raise what `pixels` would. Returns a preview."""
+        return self.pixels(1 / 8 if self.is_jpeg else 1)
+
+    def pixels(self, scale: float = 1.0) -> Array:
+        """RGB, uint8, [height, width, 3]. Transparent pixels are blank."""
+        size = self.size_at(scale)
+        swap, row_step, column_step = self.orientation
+        stored_size = size[::-1] if swap else size
+        try:
+            if isinstance(self.source, np.ndarray):
+                pixels = _to_rgb(self.source)
+            elif self.is_jpeg:
+                pixels = _decode_jpeg(self.source, stored_size if scale <= 0.5 else (0, 0))
+            else:
+                pixels = _to_rgb(_decode_other(self.source))
+        except _DAMAGE as error:
+            raise ImageError(f"the file is truncated or damaged ({error})") from None
+        if pixels.shape[1::-1] != stored_size:
+            pixels = np.asarray(Image.fromarray(pixels).resize(stored_size, Image.Resampling.BILINEAR))
+        if self.orientation == _UPRIGHT:
+            return pixels
+        # Moving whole pixels is several times faster than moving their bytes one by one.
+        cells = pixels.view("V3")
+        turned = (cells.swapaxes(0, 1) if swap else cells)[::row_step, ::column_step]
+        return np.ascontiguousarray(turned).view(np.uint8)
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageTooLargeError(f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def encode_jpeg(pixels: Array, quality: int = 95) -> bytes:
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality))
+
+
+def read_header(file: IO[bytes]) -> tuple[Image.Image, Image.Exif]:
+    header = open_image(file, formats=_FORMATS)
+    return header, Image.Image.getexif(header)  # a PNG's own method would decode the whole picture
+
+
+def _decode_jpeg(data: bytes, at_least: tuple[int, int]) -> Array:
+    try:
+        return np.asarray(simplejpeg.decode_jpeg(data, min_width=at_least[0], min_height=at_least[1]))
+    except ValueError as error:
+        if any(sign in str(error).lower() for sign in _LOST_PIXELS):
+            raise
+        return _decode_other(data)  # Pillow is slower, but puts up with quirks
+
+
+def _decode_other(data: bytes) -> Array:
+    image = open_image(io.BytesIO(data), formats=_FORMATS)
+    if image.mode.startswith("I;16"):
+        return np.asarray(image).astype(np.uint16)
+    if image.mode in ("I", "F"):
+        raise ImageError("32-bit pixels have no fixed brightness range; save the picture with 8 or 16 bits")
+    return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+
+
+def _to_rgb(array: Array) -> Array:
+    if array.dtype == np.uint16:
+        array = (array >> 8).astype(np.uint8)
+    array = np.atleast_3d(array)
+    if array.shape[2] == 1:
+        return array.repeat(3, axis=2)
+    if array.shape[2] == 4:
+        return np.where(array[..., 3:] < 128, np.uint8(BLANK), array[..., :3])
+    return array

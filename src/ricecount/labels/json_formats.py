@@ -1,0 +1,81 @@
+"""COCO and LabelMe."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ricecount.detections import Detections
+from ricecount.labels.rows import Annotation, Row, enclosing, joined
+
+
+def read_json(path: Path) -> tuple[str, list[Annotation]]:
+    """The format and its annotations; none, for JSON of another kind."""
+    content = json.loads(path.read_bytes())
+    if isinstance(content, dict) and {"images", "annotations"} <= content.keys():
+        return "coco", _coco(path, content)
+    if isinstance(content, dict) and "shapes" in content:
+        return "labelme", [_labelme(path, content)]
+    return "", []
+
+
+def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
+    names = {str(category["id"]): str(category["name"]) for category in content.get("categories", [])}
+    rows: dict[str, list[Row]] = {str(image["id"]): [] for image in content["images"]}
+    if len(rows) < len(content["images"]):
+        raise ValueError("two images have the same id")
+    for number, shape in enumerate(content["annotations"], 1):
+        place, category = f"annotation {shape.get('id', number)}", str(shape.get("category_id", ""))
+        category = names.get(category, category)
+        if str(shape["image_id"]) not in rows:
+            raise ValueError(f"{place} is for image {shape['image_id']!r}, which is not listed")
+        if shape.get("iscrowd"):
+            row = Row(place, "iscrowd, a region with an unknown number of objects", category)
+        elif shape.get("bbox"):
+            x, y, width, height = map(float, shape["bbox"])
+            row = Row(place, str(shape["bbox"]), category, x, y, x + width, y + height)
+        else:
+            values = [float(value) for polygon in shape["segmentation"] for value in polygon]
+            row = enclosing(place, str(values), category, values[::2], values[1::2])
+        rows[str(shape["image_id"])].append(row)
+    return [
+        Annotation(path, rows[str(image["id"])], str(image["file_name"]), size=_size(image, "width", "height"))
+        for image in content["images"]
+    ]
+
+
+def _labelme(path: Path, content: dict[str, Any]) -> Annotation:
+    pieces = defaultdict(list)
+    for number, shape in enumerate(content["shapes"], 1):
+        kind, points = shape.get("shape_type") or "polygon", [(float(x), float(y)) for x, y in shape["points"]]
+        text = f"{kind} {points}"
+        if kind == "circle":
+            (x, y), radius = points[0], math.dist(*points)
+            points = [(x - radius, y - radius), (x + radius, y + radius)]
+        elif kind in ("point", "points", "line", "linestrip"):
+            points = []
+        category, group = str(shape["label"]).strip(), shape.get("group_id")
+        row = enclosing(f"shape {number}", text, category, [x for x, _ in points], [y for _, y in points])
+        pieces[category, f"alone {number}" if group is None else group].append(row)
+    return Annotation(path, joined(pieces.values()), size=_size(content, "imageWidth", "imageHeight"))
+
+
+def _size(entry: dict[str, Any], width: str, height: str) -> tuple[int, int] | None:
+    return (int(entry[width]), int(entry[height])) if entry.get(width) and entry.get(height) else None
+
+
+def write_coco(path: Path, photos: Iterable[tuple[str, Detections, int, int]], category: str) -> None:
+    """`photos` gives each one's path, boxes, width and height."""
+    images, shapes = [], list[dict[str, Any]]()
+    for number, (name, labels, width, height) in enumerate(photos, 1):
+        images.append({"id": number, "file_name": name, "width": width, "height": height})
+        for x1, y1, x2, y2 in labels.boxes.tolist():
+            box = [round(value, 1) for value in (x1, y1, x2 - x1, y2 - y1)]
+            fixed = {"category_id": 1, "iscrowd": 0, "segmentation": []}
+            shapes.append({"id": len(shapes) + 1, "image_id": number, "bbox": box, "area": box[2] * box[3], **fixed})
+    categories = [{"id": 1, "name": category, "supercategory": ""}]
+    path.write_text(
+        json.dumps({"info": {}, "licenses": [], "images": images, "annotations": shapes, "categories": categories})
+    )

@@ -1,0 +1,100 @@
+"""A label as its file gives it, and the rules that make it a box."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from ricecount.detections import Detections
+
+ROUNDING = 0.01  # labelling tools let a box pass the edge by this share of the image, which is clipped
+
+
+class Row(NamedTuple):
+    """One labelled shape, as its enclosing box. The numbers are NaN where the file gives no such shape."""
+
+    place: str  # within its file, such as "line 3"
+    text: str
+    category: str = ""
+    x1: float = math.nan
+    y1: float = math.nan
+    x2: float = math.nan
+    y2: float = math.nan
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """What one label file says about one photo."""
+
+    file: Path
+    rows: list[Row]
+    image: str | None = None  # the photo's path as the file gives it; None if the two share their name
+    in_pixels: bool = True  # otherwise in fractions of the image
+    size: tuple[int, int] | None = None  # of the image that the labels were drawn on
+    confirmed: bool = False
+
+
+class Rule(NamedTuple):
+    field: str
+    low: float
+    high: float
+    fault: str
+
+
+# The validate stage turns these into expectations, so it and the readers refuse the same rows.
+RULES = (
+    Rule("is_shape", 1, 1, "expected a box or a polygon; in YOLO text, a class and then x y width height or corners"),
+    Rule("known_class", 1, 1, "unknown class"),
+    Rule("farthest", 0, 2, "far outside the image; in YOLO text, these must be fractions, not pixels"),
+    Rule("overhang", 0, ROUNDING, "the box lies outside the image"),
+    Rule("shortest_side", 1e-6, math.inf, "the box has no area"),
+)
+
+
+def enclosing(place: str, text: str, category: str, xs: Sequence[float], ys: Sequence[float]) -> Row:
+    if not xs or not math.isfinite(sum(xs) + sum(ys)):
+        return Row(place, text, category)
+    return Row(place, text, category, min(xs), min(ys), max(xs), max(ys))
+
+
+def joined(groups: Iterable[Sequence[Row]]) -> list[Row]:
+    """One row for each group of pieces, such as the parts of a panicle on both sides of a leaf."""
+    return [
+        enclosing(*pieces[0][:3], [x for p in pieces for x in (p.x1, p.x2)], [y for p in pieces for y in (p.y1, p.y2)])
+        for pieces in groups
+    ]
+
+
+def measure(row: Row) -> dict[str, float]:
+    """The values that `RULES` bound, for a row in fractions. One that is no shape has only the first."""
+    _, _, category, x1, y1, x2, y2 = row
+    if not math.isfinite(x1 + y1 + x2 + y2):
+        return {"is_shape": 0}
+    return {
+        "is_shape": 1,
+        "known_class": category == "0",
+        "farthest": max(x2, y2, 0),
+        "overhang": max(-x1, -y1, x2 - 1, y2 - 1, 0),
+        "shortest_side": min(min(x2, 1) - max(x1, 0), min(y2, 1) - max(y1, 0)),
+    }
+
+
+def describe_fault(file: Path | str, row: Row, rule: Rule) -> str:
+    return f"{file}, {row.place}: {rule.fault} (found {row.text[:70]!r})"
+
+
+def find_faults(file: Path | str, rows: Sequence[Row]) -> list[str]:
+    """The first rule that each row breaks."""
+    faults = []
+    for row in rows:
+        values = measure(row)
+        for rule in RULES:
+            if not rule.low <= values[rule.field] <= rule.high:
+                faults.append(describe_fault(file, row, rule))
+                break
+    return faults
+
+
+def to_boxes(rows: Sequence[Row], width: int, height: int) -> Detections:
+    return Detections.certain([row[3:] for row in rows]).scaled(width, height).clipped(width, height)

@@ -1,0 +1,92 @@
+"""Pascal VOC, and CVAT's format for images."""
+
+import cmath
+import math
+from collections import defaultdict
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from ricecount.detections import Detections
+from ricecount.labels.rows import Annotation, enclosing, joined
+
+VOC_CORNERS = ("xmin", "ymin", "xmax", "ymax")
+
+
+def read_xml(path: Path) -> tuple[str, list[Annotation]]:
+    """The format and its annotations; none, for XML of another kind."""
+    root = ElementTree.parse(path).getroot()
+    if root.tag == "annotation":
+        return "voc", [_voc(path, root)]
+    if root.tag == "annotations":
+        return "cvat", [_cvat(path, image) for image in root.iterfind("image")]
+    return "", []
+
+
+def _voc(path: Path, root: Element) -> Annotation:
+    rows = []
+    for number, shape in enumerate(root.iterfind("object"), 1):
+        corners = [shape.findtext(f"bndbox/{corner}", "").strip() for corner in VOC_CORNERS]
+        values = [_number(corner) for corner in corners]
+        category = shape.findtext("name", "").strip()
+        rows.append(enclosing(f"object {number}", " ".join(corners), category, values[::2], values[1::2]))
+    # The file name inside goes stale when photos are renamed, so the label file's own name is used.
+    size = _size(root.findtext("size/width"), root.findtext("size/height"))
+    return Annotation(path, rows, size=size, confirmed=root.get("verified") == "yes")
+
+
+def _cvat(path: Path, image: Element) -> Annotation:
+    name, pieces = image.attrib["name"], defaultdict(list)
+    for number, shape in enumerate((shape for shape in image if shape.tag != "tag"), 1):
+        points, category = _cvat_points(shape), shape.get("label", "")
+        text = f"{shape.tag} " + " ".join(f"{point.real:g},{point.imag:g}" for point in points)
+        row = enclosing(f"{name} shape {number}", text, category, [p.real for p in points], [p.imag for p in points])
+        pieces[category, shape.get("group_id", f"alone {number}")].append(row)
+    return Annotation(path, joined(pieces.values()), name, size=_size(image.get("width"), image.get("height")))
+
+
+def _cvat_points(shape: Element) -> list[complex]:
+    def point(x: str, y: str) -> complex:
+        return complex(_number(shape.get(x)), _number(shape.get(y)))
+
+    turn = cmath.rect(1, math.radians(_number(shape.get("rotation", "0"))))
+    if shape.tag == "box":
+        centre, half = (point("xtl", "ytl") + point("xbr", "ybr")) / 2, (point("xbr", "ybr") - point("xtl", "ytl")) / 2
+        return [centre + corner * turn for corner in (half, -half, half.conjugate(), -half.conjugate())]
+    if shape.tag == "ellipse":
+        across, down = point("rx", "ry").real * turn, point("rx", "ry").imag * turn * 1j
+        reach = complex(math.hypot(across.real, down.real), math.hypot(across.imag, down.imag))
+        return [point("cx", "cy") - reach, point("cx", "cy") + reach]
+    if shape.tag == "mask":
+        return [point("left", "top"), point("left", "top") + point("width", "height")]
+    if shape.tag == "polygon":
+        return [complex(*map(_number, pair.split(","))) for pair in shape.attrib["points"].split(";")]
+    return []
+
+
+def _number(text: str | None) -> float:
+    try:
+        return float((text or "").replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def _size(width: str | None, height: str | None) -> tuple[int, int] | None:
+    """Tools that fail to read a photo write a size of zero."""
+    return (int(_number(width)), int(_number(height))) if _number(width) > 0 and _number(height) > 0 else None
+
+
+def write_voc(path: Path, image: str, labels: Detections, width: int, height: int, category: str) -> None:
+    def add(parent: Element, **children: object) -> None:
+        for tag, value in children.items():
+            SubElement(parent, tag).text = str(value)
+
+    root = Element("annotation")
+    add(root, filename=image)
+    add(SubElement(root, "size"), width=width, height=height, depth=3)
+    for x1, y1, x2, y2 in labels.boxes.round().astype(int).tolist():
+        shape = SubElement(root, "object")
+        add(shape, name=category, pose="Unspecified", truncated=0, difficult=0)
+        add(SubElement(shape, "bndbox"), xmin=x1, ymin=y1, xmax=x2, ymax=y2)
+    ElementTree.indent(root)
+    ElementTree.ElementTree(root).write(path, encoding="utf-8")

@@ -1,0 +1,69 @@
+"""YOLOv8's loss for one class, from Ultralytics' parts, with CIoU or MPDIoU for the boxes."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+from ultralytics.utils.loss import DFLoss
+from ultralytics.utils.metrics import bbox_iou
+from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox, make_anchors
+
+from ricecount.networks.contract import Detector, Level
+
+BOX_GAIN, DFL_GAIN = 7.5, 1.5
+
+
+def mpdiou(predicted: Tensor, true: Tensor, diagonal_squared: float) -> Tensor:
+    """Equation 10 of the YOLO-Rice paper. Boxes [N, 4] and the input image's diagonal are both in pixels."""
+    corner_distances = (predicted - true).square().sum(-1, keepdim=True)
+    overlap: Tensor = bbox_iou(predicted, true, xywh=False)
+    return overlap - corner_distances / diagonal_squared
+
+
+class DetectionLoss:
+    def __init__(self, network: Detector, box_loss: Literal["ciou", "mpdiou"], score_gain: float) -> None:
+        self.score_gain = score_gain
+        self.strides, self.bins, self.box_loss = network.strides, network.bins, box_loss
+        self.assign = TaskAlignedAssigner(topk=10, num_classes=1, alpha=0.5, beta=6.0, stride=list(self.strides))
+        self.distribution_loss = DFLoss(self.bins)
+
+    def __call__(self, levels: list[Level], true_boxes: Tensor) -> dict[str, Tensor]:
+        """`true_boxes` is [B, N, 4] in pixels, padded with rows of zeros."""
+        score_maps, distance_maps = zip(*levels, strict=True)
+        logits, raw_distances = _flatten(score_maps).float(), _flatten(distance_maps)  # [B, cells, C]
+        centres, strides = make_anchors([level.float() for level in score_maps], self.strides)
+
+        with torch.no_grad():
+            boxes = dist2bbox(self._distances(raw_distances), centres, xywh=False) * strides
+            classes, present = torch.zeros_like(true_boxes[..., :1]), true_boxes.sum(-1, keepdim=True) > 0
+            _, target_boxes, target_scores, assigned, _ = self.assign(
+                logits.sigmoid(), boxes, centres * strides, classes, true_boxes, present
+            )
+        total = target_scores.sum().clamp(min=1)
+        score_loss = binary_cross_entropy_with_logits(logits, target_scores, reduction="sum") / total
+
+        image, cell = assigned.nonzero(as_tuple=True)
+        raw, centres, strides = raw_distances[image, cell].float(), centres[cell], strides[cell]
+        target, weight = target_boxes[image, cell], target_scores[image, cell] / total
+        predicted = dist2bbox(self._distances(raw), centres, xywh=False) * strides
+        if self.box_loss == "mpdiou":
+            rows, columns = score_maps[0].shape[2:]
+            fit = mpdiou(predicted, target, (rows**2 + columns**2) * self.strides[0] ** 2)
+        else:
+            fit = bbox_iou(predicted, target, xywh=False, CIoU=True)
+        losses = {"score": self.score_gain * score_loss, "box": BOX_GAIN * ((1 - fit) * weight).sum()}
+        if self.bins > 1:
+            distances = bbox2dist(centres, target / strides, self.bins - 1)
+            losses["dfl"] = DFL_GAIN * (self.distribution_loss(raw.view(-1, self.bins), distances) * weight).sum()
+        return losses
+
+    def _distances(self, raw: Tensor) -> Tensor:
+        if self.bins == 1:
+            return raw.float()
+        shares = raw.unflatten(-1, (4, self.bins)).softmax(-1, dtype=torch.float32)
+        return shares @ torch.arange(self.bins, dtype=torch.float32, device=raw.device)
+
+
+def _flatten(maps: tuple[Tensor, ...]) -> Tensor:
+    return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in maps], 1)

@@ -1,0 +1,48 @@
+"""`params.yaml`, checked as a whole before any stage starts its work."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from ricecount.datasets.augment import Augmentation
+from ricecount.datasets.crop import Cropping
+from ricecount.datasets.split import Shares
+from ricecount.errors import SettingError, explain
+from ricecount.networks.options import options_of
+from ricecount.settings import Settings
+from ricecount.training.recipe import Recipe
+
+
+class Model(Settings):
+    network: str
+    options: dict[str, Any] = Field({}, description="The network's own switches")
+    train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
+
+
+class Params(Settings):
+    split: Shares
+    crop: Cropping
+    augment: Augmentation
+    train: dict[str, Any]
+    models: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")], Model] = Field(min_length=1)
+
+    def recipe(self, name: str) -> Recipe:
+        return Recipe.model_validate(self.train | self.models[name].train)
+
+
+def read_params(path: Path) -> Params:
+    where = ""
+    try:
+        params = Params.model_validate(YAML(typ="safe").load(path))  # DVC's parser, so both read the same values
+        for name, model in params.models.items():
+            options_of(model.network, model.options)
+            where = f"train or models.{name}.train: "
+            params.recipe(name)
+    except ValidationError as error:
+        raise SettingError(f"{path.name}: {where}{explain(error)}") from None
+    except (OSError, YAMLError, SettingError) as error:
+        raise SettingError(f"{path.name}: {error}") from None
+    return params

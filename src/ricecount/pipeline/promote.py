@@ -1,0 +1,34 @@
+"""Lets new models challenge the champion.
+
+Each model challenges once. Otherwise the `dvc repro` after a rollback would promote the same model again.
+"""
+
+from ricecount.bundle import CARD, Bundle
+from ricecount.labels.folder import find_labelled
+from ricecount.pipeline.files import read_rows, write_rows
+from ricecount.pipeline.params import Params
+from ricecount.pipeline.prepared import Summary
+from ricecount.training.champion import crown, enter, winner
+from ricecount.training.registry import Registry
+from ricecount.workspace import Workspace
+
+
+def run(workspace: Workspace, params: Params) -> None:
+    record, data_hash = workspace.reports / "contests.csv", Summary.read(workspace).data_hash
+    holders = [Bundle.open(workspace.champion)] if (workspace.champion / CARD).exists() else []
+    history = read_rows(record) if record.exists() else []
+    judged = {(row["model"], row["data_hash"]) for row in history} if holders else set()
+    candidates = [Bundle.open(workspace.candidate(name)) for name in params.models]
+    challengers = [bundle for bundle in candidates if (bundle.label, data_hash) not in judged]
+
+    if challengers:
+        validation = find_labelled(workspace.prepared / "val")
+        entries = [enter(bundle, validation) for bundle in holders + challengers]
+        best = winner(entries)
+        for entry in entries:
+            print(f"{entry.bundle.label}: validation count RMSE {entry.rmse:.2f}, {1000 * entry.seconds:.0f} ms")
+            scores = {"rmse": f"{entry.rmse:.3f}", "seconds": f"{entry.seconds:.4f}", "won": str(entry is best)}
+            history.append({"model": entry.bundle.label, "data_hash": data_hash, **scores})
+    champion = best.bundle if challengers else holders[0]
+    print(f"The champion is {champion.label}, version {crown(champion, Registry(workspace))}.")
+    write_rows(record, history)

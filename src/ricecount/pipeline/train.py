@@ -1,0 +1,126 @@
+"""Trains one model, and opens its MLflow run."""
+
+import json
+import shutil
+from datetime import timedelta
+from typing import Any
+
+import mlflow
+import torch
+from rich.progress import Progress as ProgressBar
+from safetensors.torch import save_file
+
+from ricecount.bundle import WEIGHTS, Bundle, Card, Geometry, Thresholds
+from ricecount.counting.counter import Counter
+from ricecount.digest import digest_of
+from ricecount.evaluation.measures import measure
+from ricecount.evaluation.run import try_on
+from ricecount.labels.folder import LabelledPhoto, find_labelled
+from ricecount.networks.catalogue import build_network
+from ricecount.networks.contract import ChannelsLast, Detector
+from ricecount.networks.options import options_of
+from ricecount.pipeline.files import write_rows
+from ricecount.pipeline.params import Params
+from ricecount.pipeline.prepared import Summary
+from ricecount.runtimes.pytorch import TorchRuntime
+from ricecount.training.fit import Job, Progress, fit
+from ricecount.training.registry import Registry
+from ricecount.workspace import Workspace
+
+VALIDATIONS, VALIDATION_PHOTOS = 5, 32  # for the curve only; nothing is chosen by it
+
+
+def run(workspace: Workspace, params: Params, name: str) -> None:
+    model, recipe, summary = params.models[name], params.recipe(name), Summary.read(workspace)
+    options = dict(options_of(model.network, model.options))
+    parameters = sum(weight.numel() for weight in build_network(model.network, options).parameters())
+    tiles = find_labelled(workspace.prepared / "train")
+    copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
+    steps = recipe.total_steps(len(tiles), params.augment.copies)
+    settings = {
+        "network": model.network,
+        "options": options,
+        "train": recipe.model_dump() | {"steps": steps},
+        "augment": params.augment.model_dump(mode="json"),
+        "crop": params.crop.model_dump(),
+        "data_hash": summary.data_hash,
+    }
+    # Outside DVC's outputs, which it deletes before a stage runs.
+    unfinished = workspace.root / ".checkpoints" / f"{name}-{digest_of(json.dumps(settings).encode())}"
+    unfinished.mkdir(parents=True, exist_ok=True)
+    run_file = unfinished / "run"
+    job = Job(model.network, options, recipe, params.augment, tiles + copies, steps, unfinished / "state.pt")
+    validation = find_labelled(workspace.prepared / "val")[:VALIDATION_PHOTOS]
+    if job.checkpoint.exists():
+        print(f"Resuming {name} from its checkpoint.")
+
+    registry = Registry(workspace)
+    with registry.open_run(name, run_file.read_text() if run_file.exists() else None) as tracked, ProgressBar() as bar:
+        run_id = tracked.info.run_id
+        run_file.write_text(run_id)
+        mlflow.log_params(_flat(settings) | {"parameters": parameters})
+        task = bar.add_task(name, total=1)
+
+        def observe(progress: Progress, network: Detector) -> None:
+            values = progress.values | {"minutes": progress.seconds / 60}
+            if int(progress.done * VALIDATIONS) > int(bar.tasks[task].completed * VALIDATIONS):
+                values["val_map50"] = _map50(network, summary.geometry, validation)
+                shown = ", ".join(f"{key} {value:.3f}" for key, value in values.items() if key.endswith(("loss", "50")))
+                print(
+                    f"{name}: step {progress.step} after {timedelta(seconds=int(progress.seconds))}, {shown}",
+                    flush=True,
+                )
+            mlflow.log_metrics(values, progress.step)
+            bar.update(task, completed=progress.done)
+
+        network = fit(job, observe)
+
+    curve = _curve(registry, run_id)
+    write_rows(workspace.reports / name / "training.csv", curve)
+    card = Card(
+        name=name,
+        network=model.network,
+        options=options,
+        parameters=parameters,
+        geometry=summary.geometry,
+        training={
+            "recipe": recipe.model_dump() | {"steps": curve[-1]["step"]},
+            "augment": settings["augment"],
+            "crop": settings["crop"],
+            "tiles": len(tiles),
+            "minutes": round(curve[-1]["minutes"], 1),
+            "mlflow_run": run_id,
+        },
+        data_hash=summary.data_hash,
+        credit=summary.credit,
+    )
+    folder = workspace.trained(name)
+    folder.mkdir(parents=True, exist_ok=True)
+    weights = {key: value.half() if value.ndim == 4 else value for key, value in network.state_dict().items()}
+    save_file({key: value.contiguous() for key, value in weights.items()}, folder / WEIGHTS)
+    Bundle(folder, card).save_card()
+    shutil.rmtree(unfinished)
+
+
+def _map50(network: Detector, geometry: Geometry, photos: list[LabelledPhoto]) -> float:
+    def graph(pixels: torch.Tensor) -> list[torch.Tensor]:
+        return ChannelsLast(network)(pixels.permute(0, 3, 1, 2) / 255)
+
+    counter = Counter(TorchRuntime(graph, next(network.parameters()).device), geometry, Thresholds(), "in training")
+    return measure(try_on(counter, photos))["map50"] or 0.0
+
+
+def _curve(registry: Registry, run_id: str) -> list[dict[str, Any]]:
+    """From MLflow, which also has the steps before a resume."""
+    rows: dict[int, dict[str, Any]] = {}
+    for key in ("minutes", "score_loss", "box_loss"):
+        for point in sorted(registry.client.get_metric_history(run_id, key), key=lambda point: point.timestamp):
+            rows.setdefault(point.step, {"step": point.step})[key] = round(point.value, 4)
+    return [rows[step] for step in sorted(rows)]
+
+
+def _flat(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat

@@ -1,0 +1,1 @@
+"""What counts look like on disk: tables, overlays and charts."""

@@ -1,0 +1,106 @@
+"""The folder that `count --out` writes. It is also the record from which a stopped run goes on."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ricecount.cores import map_in_threads
+from ricecount.counting.counter import Count, Counter, Failure, photos_in_flight
+from ricecount.detections import Detections
+from ricecount.errors import SettingError
+from ricecount.images.find import RESULTS_MARK, short_names
+from ricecount.images.photo import Photo, encode_jpeg
+from ricecount.labels import prelabels
+from ricecount.results.overlay import draw_overlay
+from ricecount.results.table import write_spreadsheet
+
+FORMAT = 1
+COLUMNS = ("file", "count", "width", "height", "scale", "area_m2", "per_m2", "model", "error")
+
+
+def count_into(
+    folder: Path, counter: Counter, photos: Sequence[Path], scale: float | str, min_score: float | None, overlays: bool
+) -> Iterator[Count | Failure]:
+    """Like `Counter.count_many`, and stores the results. A photo is skipped if it and the settings are unchanged."""
+    factor, thresholds = counter.settle(scale, min_score)
+    settings = {"format": FORMAT, "model": counter.model, "scale": factor, "min_score": thresholds.score}
+    names = short_names(photos)
+    for kind in ("boxes", "overlays") if overlays else ("boxes",):
+        _claim(folder / kind)
+
+    def count(photo: Path) -> Count | Failure:
+        name = names[photo]
+        record, overlay = folder / "boxes" / f"{name}.json", folder / "overlays" / f"{name}.jpg"
+        made_from = settings | _identity(photo)
+        if (overlay.exists() or not overlays) and (earlier := _recall(record, photo, made_from)):
+            return earlier
+        record.unlink(missing_ok=True)
+        overlay.unlink(missing_ok=True)
+        result = counter.try_count(photo, scale, min_score)
+        if isinstance(result, Count):
+            if overlays:
+                picture = draw_overlay(
+                    Photo.open(photo), result.detections, f"{result.count} counted by {result.model}"
+                )
+                _write_whole(overlay, encode_jpeg(np.asarray(picture), 85))
+            _write_whole(record, json.dumps(result.to_dict() | {"made_from": made_from}).encode())
+        return result
+
+    rows = []
+    try:
+        for result in map_in_threads(count, photos, photos_in_flight()):
+            rows.append({column: getattr(result, column, None) for column in COLUMNS} | {"model": counter.model})
+            yield result
+    finally:
+        write_spreadsheet(folder / "counts.csv", COLUMNS, rows)
+
+
+def with_prelabels(
+    results: Iterable[Count | Failure], folder: Path, label_format: prelabels.Format
+) -> Iterator[Count | Failure]:
+    """Passes the results on, and then writes them as labels."""
+    target, found = folder / "prelabels", {}
+    if target.exists():
+        raise SettingError(f"{target} exists and may hold corrections: move it away, or choose another --out")
+    for result in results:
+        if isinstance(result, Count):
+            found[Path(str(result.file))] = result.detections
+        yield result
+    if found:
+        prelabels.write_prelabels(target, found, label_format)
+
+
+def _claim(folder: Path) -> None:
+    """Marks a folder as ours, so that its pictures are never counted as photos."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if any(folder.iterdir()) and not (folder / RESULTS_MARK).exists():
+        raise SettingError(f"{folder} holds files that ricecount did not write: choose another --out")
+    (folder / RESULTS_MARK).touch()
+
+
+def _identity(photo: Path) -> dict[str, int]:
+    if not photo.is_file():
+        return {}
+    status = photo.stat()
+    return {"bytes": status.st_size, "modified_ns": status.st_mtime_ns}
+
+
+def _recall(record: Path, photo: Path, made_from: dict[str, Any]) -> Count | None:
+    if not record.exists():
+        return None
+    stored = json.loads(record.read_bytes())
+    if stored.get("made_from") != made_from:
+        return None
+    found = Detections(np.array(stored["boxes"]).reshape(-1, 4), np.array(stored["scores"]))
+    return Count(str(photo), stored["width"], stored["height"], found, stored["scale"], stored["model"])
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    """A kill leaves the whole file or none of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{path.name}.partial")
+    partial.write_bytes(data)
+    partial.replace(path)

@@ -1,0 +1,1 @@
+"""From pixels to raw boxes, on OpenVINO, ONNX Runtime or PyTorch."""

@@ -1,0 +1,44 @@
+"""Which runtime a device gets. Each is imported only when chosen."""
+
+import ctypes
+import sys
+from importlib.util import find_spec
+
+from ricecount.bundle import Bundle
+from ricecount.errors import ModelError, SettingError
+from ricecount.runtimes.contract import Runtime
+
+
+def open_runtime(bundle: Bundle, device: str = "auto") -> Runtime:
+    if device not in ("auto", "cpu", "cuda"):
+        raise SettingError(f"the device must be auto, cpu or cuda, not {device!r}")
+    if device != "cpu":
+        obstacle = _why_no_cuda()
+        if obstacle is None:
+            from ricecount.runtimes.pytorch import TorchRuntime
+
+            return TorchRuntime.from_graph(bundle.graph("float32"), "cuda")
+        if device == "cuda":
+            raise ModelError(f"cannot count on cuda: {obstacle}")
+    if find_spec("openvino"):
+        from ricecount.runtimes.openvino import OpenVinoRuntime
+
+        return OpenVinoRuntime(bundle.graph())
+    from ricecount.runtimes.onnxruntime import OnnxRuntime
+
+    return OnnxRuntime(bundle.graph())
+
+
+def _why_no_cuda() -> str | None:
+    # The driver is asked first, as importing torch takes longer than counting twenty frames.
+    try:
+        has_gpu = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1").cuInit(0) == 0
+    except OSError:
+        has_gpu = False
+    if not has_gpu:
+        return "no NVIDIA GPU was found"
+    if not all(map(find_spec, ("torch", "torchvision", "onnx"))):
+        return "the gpu extra is not installed"
+    import torch
+
+    return None if torch.cuda.is_available() else "this build of PyTorch cannot use the GPU"

@@ -1,0 +1,1 @@
+"""Fit a network, export it as a bundle, and keep the record in MLflow."""

@@ -1,0 +1,188 @@
+"""The training loop. It is ours because Ultralytics' trainer leaves a CPU mostly idle and refuses bfloat16 there."""
+
+import ctypes
+import os
+import platform
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import torch
+from timm.optim import Muon
+from torch import distributed, nn
+from torch.multiprocessing.spawn import spawn
+
+from ricecount.cores import usable_cores
+from ricecount.datasets.augment import Augmentation
+from ricecount.errors import SettingError
+from ricecount.labels.folder import LabelledPhoto
+from ricecount.networks.catalogue import build_network
+from ricecount.networks.contract import Detector
+from ricecount.networks.loss import DetectionLoss
+from ricecount.training.batches import Batches
+from ricecount.training.recipe import Recipe
+
+WARM_UP, DECAY, FINAL = 0.03, 0.7, 0.15  # shares of the schedule
+REPORTS = 40
+CHECKPOINT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Job:
+    network: str
+    options: Mapping[str, Any]
+    recipe: Recipe
+    augmentation: Augmentation
+    tiles: Sequence[LabelledPhoto]
+    steps: int
+    checkpoint: Path  # training resumes from it, so its name must be particular to everything above
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    done: float  # the share of the schedule
+    seconds: float
+    values: dict[str, float]  # mean losses since the last report, and the learning rate
+
+
+Observer = Callable[[Progress, Detector], None]
+
+
+def fit(job: Job, observe: Observer, processes: int | None = None) -> Detector:
+    """Trains in `processes` processes, by default one a GPU, and returns the network on the CPU."""
+    processes = processes or max(torch.cuda.device_count(), 1)
+    if processes == 1:
+        return _train(job, observe, 0, 1)
+    for variable in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+        os.environ.setdefault(variable, "lo")
+    with tempfile.TemporaryDirectory() as folder:
+        meeting = Path(folder, "meeting").as_uri()
+        helpers = spawn(_help, (job, meeting, processes), processes - 1, join=False, daemon=True)
+        network = _train_together(job, observe, meeting, 0, processes)
+        helpers.join()
+    return network
+
+
+def _help(index: int, job: Job, meeting: str, processes: int) -> None:
+    _train_together(job, lambda *_: None, meeting, index + 1, processes)
+
+
+def _train_together(job: Job, observe: Observer, meeting: str, rank: int, processes: int) -> Detector:
+    distributed.init_process_group(
+        "nccl" if torch.cuda.is_available() else "gloo", meeting, world_size=processes, rank=rank
+    )
+    try:
+        return _train(job, observe, rank, processes)
+    finally:
+        distributed.destroy_process_group()
+
+
+def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
+    recipe = job.recipe
+    device = _prepare_device(rank, processes)
+    torch.manual_seed(recipe.seed)
+    network = build_network(job.network, job.options).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimizer = _optimizer(network, recipe)
+    step, seconds, done = _resume(job.checkpoint, network, optimizer)
+    forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
+    loss_of = DetectionLoss(network, recipe.box_loss, recipe.score_gain)
+    batches = Batches(job.tiles, job.augmentation, recipe.cache_gb * 2**30 / processes)
+    precision = torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device))
+
+    started, saved = time.monotonic() - seconds, seconds
+    losses_seen: dict[str, list[torch.Tensor]] = defaultdict(list)
+    while done < 1:
+        rate = recipe.learning_rate * min((done + 1 / job.steps) / WARM_UP, 1, (1 - done) / DECAY)
+        for group in optimizer.param_groups:
+            group["lr"] = rate
+        # Small samples teach most for their cost, but every cell in them is near a border. Large ones at the end
+        # teach the network the inside of a counting window.
+        size = recipe.size if done < 1 - FINAL else recipe.final_size
+        count = max(recipe.batch * recipe.size**2 // size**2 // processes, 1)
+        images, boxes = batches.draw(count, size, (recipe.seed, step, rank))
+        with precision:
+            levels = forward(images.to(device).permute(0, 3, 1, 2) / 255)
+        losses = loss_of(levels, boxes.to(device))
+        optimizer.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
+        optimizer.step()
+
+        step, seconds, before = step + 1, time.monotonic() - started, done
+        done = min(max(step / job.steps, seconds / 60 / recipe.minutes if recipe.minutes else 0), 1)
+        if processes > 1:  # clocks differ, and all must stop at the same step
+            distributed.broadcast(shared := torch.tensor(done, dtype=torch.float64, device=device), 0)
+            done = shared.item()
+        for name, loss in losses.items():
+            losses_seen[f"{name}_loss"].append(loss.detach())
+        if int(done * REPORTS) > int(before * REPORTS):
+            means = {name: torch.stack(seen).mean().item() for name, seen in losses_seen.items()}
+            if not all(mean < float("inf") for mean in means.values()):
+                raise SettingError(f"training diverged by step {step}: lower learning_rate from {recipe.learning_rate}")
+            observe(Progress(step, done, seconds, means | {"learning_rate": rate}), network.eval())
+            network.train()
+            losses_seen.clear()
+        if rank == 0 and done < 1 and seconds - saved >= CHECKPOINT_SECONDS:
+            _save(job.checkpoint, network, optimizer, (step, seconds, done))
+            saved = seconds
+    return network.cpu().eval()
+
+
+def _prepare_device(rank: int, processes: int) -> torch.device:
+    torch.set_num_threads(max(usable_cores() // processes, 1))
+    cv2.setNumThreads(1)  # samples are small, and its idle threads would spin against torch's
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise every step hands its activations back to the kernel and faults them in again.
+        m_trim_threshold, m_mmap_max, libc = -1, -4, ctypes.CDLL(None)
+        libc.mallopt(m_trim_threshold, 2**31 - 1)
+        libc.mallopt(m_mmap_max, 0)
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.cuda.set_device(rank)
+    return torch.device("cuda", rank)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is much slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+    def is_hidden(weight: nn.Parameter) -> bool:
+        """Not a bias or a norm, and not the thin first or last layers, which orthogonal updates do not suit."""
+        return weight.ndim > 1 and weight.shape[0] > 4 and weight.shape[1] > 3
+
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in network.parameters() if is_hidden(p)], "weight_decay": recipe.weight_decay},
+        {"params": [p for p in network.parameters() if not is_hidden(p)], "weight_decay": 0.0, "use_fallback": True},
+    ]
+    if recipe.optimizer == "muon":
+        return Muon(groups, recipe.learning_rate, momentum=recipe.momentum, nesterov=True)
+    if recipe.optimizer == "adamw":
+        return torch.optim.AdamW(groups, recipe.learning_rate, betas=(recipe.momentum, 0.999), fused=True)
+    return torch.optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=recipe.momentum > 0)
+
+
+def _save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, place: tuple[int, float, float]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    torch.save({"network": network.state_dict(), "optimizer": optimizer.state_dict(), "place": place}, partial)
+    partial.replace(path)
+
+
+def _resume(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer) -> tuple[int, float, float]:
+    if not path.exists():
+        return 0, 0.0, 0.0
+    state = torch.load(path, map_location="cpu", weights_only=True)
+    network.load_state_dict(state["network"])
+    optimizer.load_state_dict(state["optimizer"])
+    step, seconds, done = state["place"]
+    return step, seconds, done

@@ -1,0 +1,56 @@
+"""How a network is trained."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from ricecount.images.windows import GRID
+from ricecount.settings import Settings
+
+STEPS_PER_TILE, FEWEST_STEPS, MOST_STEPS = 12, 600, 30_000
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {},
+    # Table 1 of the YOLO-Rice paper.
+    "paper": {
+        "optimizer": "sgd",
+        "learning_rate": 0.01,
+        "momentum": 0.937,
+        "weight_decay": 0.0005,
+        "epochs": 300,
+        "size": 640,
+        "final_size": 640,
+        "score_gain": 0.5,
+    },
+}
+
+
+class Recipe(Settings):
+    preset: Literal["quick", "paper"] = "quick"
+    steps: PositiveInt | None = Field(None, description="Left out, it follows `epochs` or the number of tiles")
+    epochs: PositiveInt | None = None
+    minutes: PositiveFloat | None = Field(None, description="A time budget; the schedule is squeezed to fit")
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
+    learning_rate: PositiveFloat = 0.006
+    momentum: float = Field(0.9, ge=0, lt=1)
+    weight_decay: NonNegativeFloat = 0.1
+    batch: int = Field(16, ge=2)
+    size: int = Field(256, ge=2 * GRID, multiple_of=GRID, description="The side of a sample, in pixels")
+    final_size: int = Field(512, ge=2 * GRID, multiple_of=GRID, description="The same for the last steps")
+    box_loss: Literal["ciou", "mpdiou"] = "mpdiou"
+    score_gain: PositiveFloat = Field(2.0, description="The weight of the score loss, beside 7.5 for the boxes")
+    cache_gb: NonNegativeFloat = Field(2, description="Memory for decoded tiles; the rest are decoded on use")
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, given: Any) -> Any:
+        return PRESETS.get(str(given.get("preset")), {}) | given if isinstance(given, dict) else given
+
+    def total_steps(self, tiles: int, copies: int) -> int:
+        """`copies` is the number of augmented copies of each tile."""
+        if self.steps:
+            return self.steps
+        if self.epochs:
+            return max(self.epochs * tiles * (1 + copies) // self.batch, 1)
+        return min(max(STEPS_PER_TILE * tiles, FEWEST_STEPS), MOST_STEPS)

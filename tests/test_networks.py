@@ -1,0 +1,81 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from ricecount.errors import SettingError
+from ricecount.images.windows import Window
+from ricecount.networks.catalogue import build_network
+from ricecount.networks.contract import ChannelsLast
+from ricecount.networks.loss import DetectionLoss, mpdiou
+from ricecount.networks.options import NETWORKS
+from ricecount.runtimes.openvino import OpenVinoRuntime
+from ricecount.runtimes.torch_graph import TorchGraph
+from ricecount.training.graphs import Graphs
+
+VARIANTS = [*((name, {}) for name in NETWORKS), ("yolo-rice", {"heads": 3, "attention": "both"})]
+
+
+@pytest.mark.parametrize(
+    ("options", "table_4"),
+    [
+        ({"backbone": "yolov8n", "heads": 3, "attention": "none"}, 3_009_587),
+        ({"heads": 3, "attention": "none"}, 1_962_643),
+        ({"attention": "none"}, 981_650),
+        ({}, 981_778),
+    ],
+)
+def test_parameter_counts_are_those_of_the_paper(options, table_4):
+    assert sum(p.numel() for p in build_network("yolo-rice", options).parameters()) == pytest.approx(table_4, rel=0.01)
+
+
+@pytest.mark.parametrize(("name", "options"), VARIANTS)
+@pytest.mark.parametrize("box_loss", ["ciou", "mpdiou"])
+def test_every_weight_of_every_network_gets_a_gradient(name, options, box_loss):
+    torch.manual_seed(0)
+    network = build_network(name, options)
+    levels = network(torch.rand(2, 3, 96, 128))
+    for (scores, distances), stride in zip(levels, network.strides, strict=True):
+        assert (scores.shape, distances.shape[1]) == ((2, 1, 96 // stride, 128 // stride), 4 * network.bins)
+    loss_of = DetectionLoss(network, box_loss, score_gain=1)
+    assert loss_of(levels, torch.zeros(2, 0, 4))["box"] == 0
+    sum(loss_of(levels, torch.tensor([[[10.0, 10, 70, 60]], [[0, 0, 0, 0]]])).values()).backward()
+    assert all(p.grad is not None and p.grad.isfinite().all() for p in network.parameters())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "options"), VARIANTS)
+def test_the_exported_graph_computes_what_the_network_does(name, options, tile, tmp_path):
+    torch.manual_seed(0)
+    network, pixels = build_network(name, options), torch.tensor(tile[None, :96, :160])
+    images = pixels.permute(0, 3, 1, 2) / 255
+    with torch.no_grad():
+        for _ in range(30):  # settles the batch norms, or the outputs would hardly depend on the input
+            network(images)
+        expected = ChannelsLast(network).eval()(images)
+    onnx.save(Graphs(network).float32(), graph := tmp_path / "model.onnx")
+    assert b"site-packages" not in graph.read_bytes()
+    for outputs in (
+        OpenVinoRuntime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96)),
+        TorchGraph(graph, torch.device("cpu"), torch.float32)(pixels),
+    ):
+        for ours, theirs in zip(outputs, expected, strict=True):
+            assert np.abs(np.asarray(ours) - theirs.numpy()).mean() < 0.05 * theirs.std(dim=(1, 2)).mean()
+
+
+def test_mpdiou_is_equation_10():
+    predicted, true = torch.tensor([[0.0, 0, 10, 10]]), torch.tensor([[3.0, 4, 10, 12]])
+    assert mpdiou(predicted, true, 100**2 + 50**2).item() == pytest.approx(42 / 114 - (25 + 4) / 12500, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("yolo", {}, "choose yolo-rice"),
+        ("yolo-rice", {"head": 2}, "head: Extra"),
+        ("yolo-rice", {"heads": 4}, "2 or 3"),
+    ],
+)
+def test_a_mistyped_network_is_named(name, options, cause):
+    with pytest.raises(SettingError, match=cause):
+        build_network(name, options)

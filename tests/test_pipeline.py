@@ -1,0 +1,185 @@
+"""A user's whole path from a built wheel, with real DVC, MLflow and BentoML. The tests share a workspace, in order."""
+
+import csv
+import json
+import os
+import sys
+import tomllib
+import zipfile
+
+import mlflow
+import pytest
+from conftest import ROOT, run
+from ruamel.yaml import YAML
+from servers import serving
+
+from ricecount.bundle import Bundle
+from ricecount.datasets.simulate import write_sample
+
+pytestmark = pytest.mark.slow
+
+GIT = ("git", "-c", "user.name=Test", "-c", "user.email=test@example.org")
+MODELS = ("yolo-rice-lite", "yolo-rice")
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The wheel's code, ahead of the checkout's for every command."""
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
+    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(folder / "site"))
+        yield folder / "site/ricecount"
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory, installed):
+    root = tmp_path_factory.mktemp("season") / "my trial"
+    write_sample(root.parent / "photos", frames=6, width=1600, height=1300, length=90)
+    run("ricecount", "init", root)
+    run("ricecount", "import", "../photos", "--credit", "Simulated rice", cwd=root)
+    params = (root / "params.yaml").read_text()
+    (root / "params.yaml").write_text(
+        params.replace("steps: null", "steps: 150\n  batch: 8\n  size: 192\n  final_size: 256")
+    )
+    run(*GIT, "add", ".", cwd=root)
+    run(*GIT, "commit", "-m", "Start", cwd=root)
+    run("dvc", "repro", cwd=root)
+    return root
+
+
+@pytest.fixture
+def client(workspace):
+    return mlflow.MlflowClient(f"sqlite:///{workspace / 'mlflow.db'}")
+
+
+def stages_run(workspace, *arguments):
+    output = run("dvc", "repro", *arguments, cwd=workspace).stdout
+    return [line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")]
+
+
+def counted(workspace, model):
+    return json.loads(
+        run("ricecount", "count", "../photos/images/paddy_00.jpg", "--model", model, "--json", cwd=workspace).stdout
+    )
+
+
+def served(workspace):
+    with serving("bentoml", "serve", "ricecount:latest", "--host", "127.0.0.1") as service:
+        photo = (workspace.parent / "photos/images/paddy_00.jpg").read_bytes()
+        answer = service.post("/count", files={"image": ("../photos/images/paddy_00.jpg", photo)}).json()
+        assert "ricecount_panicles_total" in service.get("/metrics").text
+    return answer
+
+
+def parts(workspace):
+    with (workspace / "prepared/splits.csv").open() as file:
+        return {row["photo"]: row["part"] for row in csv.DictReader(file)}
+
+
+def test_a_second_repro_does_nothing(workspace):
+    assert stages_run(workspace) == []
+    assert "md5" in YAML().load(workspace / "data.dvc")["outs"][0]
+
+
+def test_both_networks_learn_and_dvc_shows_it(workspace):
+    shown = json.loads(run("dvc", "metrics", "show", "--json", cwd=workspace).stdout)[""]["data"]
+    assert all(shown[f"reports/{name}/metrics.json"]["data"]["map50"] > 0.5 for name in MODELS)
+    assert len(json.loads(run("dvc", "plots", "show", "--json", cwd=workspace).stdout)["data"]) == 6
+
+
+def test_no_photo_is_in_two_parts_and_only_training_photos_are_augmented(workspace):
+    train, augmented, val, test = (
+        {path.name.split("-")[0] for path in (workspace / "prepared" / part / "images").iterdir()}
+        for part in ("train", "augmented", "val", "test")
+    )
+    assert train == augmented
+    assert (len(train), len(val), len(test), len(train | val | test)) == (4, 1, 1, 6)
+
+
+def test_mlflow_has_the_whole_record(workspace, client):
+    champion = Bundle.open(workspace / "models/champion")
+    version = client.get_model_version_by_alias("ricecount", "champion")
+    assert version.tags["bundle"] == champion.id
+    assert len(client.search_model_versions()) == 2
+    record = client.get_run(version.run_id).data
+    assert record.tags["mlflow.source.git.commit"] == run("git", "rev-parse", "HEAD", cwd=workspace).stdout.strip()
+    assert (record.params["train.steps"], record.params["data_hash"]) == ("150", champion.card.data_hash)
+    assert record.metrics["test/map50"] == champion.card.figures["test"]["map50"]
+    assert len(client.get_metric_history(version.run_id, "box_loss")) == 40
+    assert {"counts.png", "overlays", "precision_recall.png"} <= {a.path for a in client.list_artifacts(version.run_id)}
+    assert not list((workspace / "mlruns").rglob("*.pkl"))
+    assert champion.card.credit == "Simulated rice"
+
+
+def test_the_reported_figures_are_the_deployed_ones(workspace):
+    measures = json.loads(
+        run("ricecount", "evaluate", "prepared/test", "--model", "champion", "--json", cwd=workspace).stdout
+    )
+    assert measures.items() >= Bundle.open(workspace / "models/champion").card.figures["test"].items()
+    assert counted(workspace, "models:/ricecount@champion") == counted(workspace, "champion")
+
+
+def test_the_bento_holds_the_champion_and_no_data_and_counts_as_the_cli_does(workspace):
+    assert served(workspace) == counted(workspace, "champion")
+    folder = run("bentoml", "get", "ricecount:latest", "-o", "path").stdout.strip()
+    files = {name for _, _, names in os.walk(folder) for name in names}
+    assert {"card.json", "counter.py"} <= files
+    assert not any(name.endswith((".jpg", ".db")) for name in files)
+
+
+def test_a_rollback_survives_repro_and_rebuilds_the_bento(workspace, client):
+    before = counted(workspace, "champion")
+    other = 3 - int(client.get_model_version_by_alias("ricecount", "champion").version)
+    assert "cannot supply" in run("ricecount", "promote", 9, cwd=workspace, status=1).stderr
+    run("ricecount", "promote", other, cwd=workspace / "data")
+    assert stages_run(workspace) == ["promote", "package"]
+    assert int(client.get_model_version_by_alias("ricecount", "champion").version) == other
+    assert before["model"] != served(workspace)["model"] == counted(workspace, f"models:/ricecount/{other}")["model"]
+
+
+def test_a_colleague_gets_the_data_and_the_champion_through_a_remote(workspace):
+    run("dvc", "remote", "add", "--default", "shared", workspace.parent / "remote", cwd=workspace)
+    run(*GIT, "add", ".", cwd=workspace)
+    run(*GIT, "commit", "-m", "Train", cwd=workspace)
+    run("dvc", "push", cwd=workspace)
+    run("git", "clone", workspace, clone := workspace.parent / "clone")
+    run("ricecount", "init", ".", cwd=clone)
+    run("dvc", "pull", cwd=clone)
+    assert stages_run(clone) == []
+    assert counted(clone, "champion") == counted(workspace, "champion")
+
+
+def test_an_upgrade_makes_the_changed_stage_stale(workspace, installed):
+    code = installed / "training/graphs.py"
+    original = code.read_bytes()
+    code.write_bytes(original + b"# changed\n")
+    stale = set(json.loads(run("dvc", "status", "--json", cwd=workspace).stdout))
+    code.write_bytes(original)
+    assert stale == {*(f"export@{name}" for name in MODELS), "package"}
+
+
+def test_new_photos_move_no_old_one_and_a_faulty_label_stops_the_pipeline(workspace):
+    before = parts(workspace)
+    write_sample(workspace.parent / "more", frames=5, width=500, height=400, length=90)
+    run("ricecount", "import", "../more", cwd=workspace)
+    assert stages_run(workspace, "split") == ["validate", "split"]
+    assert parts(workspace).items() > before.items()
+
+    (workspace / "data/more/labels/paddy_00.txt").write_text("0 .5 .5 .1 .1\n0 .5 .5 0 0\n")
+    assert "paddy_00.txt, line 2: the box has no area" in run("dvc", "repro", cwd=workspace, status=255).stderr
+    assert "Faults: 1" in (workspace / "reports/validation.html").read_text()
+
+
+def test_one_photo_is_split_by_regions_and_the_pipeline_says_so(tmp_path, installed):
+    run("ricecount", "init", tmp_path)
+    write_sample(tmp_path / "data", frames=1, width=1500, height=500, length=56)
+    assert "non-overlapping regions" in run("dvc", "repro", "crop", cwd=tmp_path).stdout
+    assert all(any((tmp_path / "prepared" / part / "labels").iterdir()) for part in ("train", "val", "test"))
+
+
+def test_the_bento_asks_for_the_projects_own_versions():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    ours = {line.split(";")[0] for line in project["dependencies"] + project["optional-dependencies"]["serve"]}
+    assert set(YAML().load(ROOT / "bentofile.yaml")["python"]["packages"]) <= ours

@@ -1,0 +1,50 @@
+import pytest
+
+from ricecount.errors import LabelError
+from ricecount.labels.pairing import PhotoIndex
+from ricecount.labels.sheet import parse_count, read_column
+
+PHOTOS = PhotoIndex(["007.jpg", "north/DJI_1.JPG", "south/DJI_1.JPG"])
+
+
+def counts(tmp_path, content, column=None):
+    (tmp_path / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    cells = read_column(tmp_path / "t.csv", PHOTOS, column, ["count"])
+    return {name: parse_count(*cell) for name, cell in cells.items()}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "file,count\n007.jpg,12.5\nnorth/DJI_1.JPG,40\n",
+        "\ufeffFile,Count\r\n\r\n007,12.5\r\nnorth\\dji_1.jpg,40\r\n,\r\n",
+        "file;count\n007.jpg;12,5\nD:\\trial\\north\\DJI_1.JPG;40,0\nsouth/DJI_1.JPG;\n",
+        "Counts, by eye\n\nplot\t image \tcount\nA\t007.jpg\t 12,5\nB\tnorth/DJI_1\t40",
+        'photo,heads\n"007.jpg","12,5"\nnorth/DJI_1.JPG,40\nnorth/DJI_1.JPG,40\n',
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, content):
+    assert counts(tmp_path, content) == {"007.jpg": 12.5, "north/DJI_1.JPG": 40}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("file;count\n007.jpg;1.234\n", "row 2: '1.234' could be thousands"),
+        ("file,count\n007.jpg,12,5\n", "row 2: it has more cells"),
+        ("file,count\n007.jpg,many\n", "'many' is not a count"),
+        ("file,count\n7.jpg,1\n8.jpg,1\n", r"(?s)2 faults.*no photo '7.jpg'.*no photo '8.jpg'"),
+        ("file,count\nDJI_1.JPG,1\n", "could mean north/DJI_1.JPG or south/DJI_1.JPG"),
+        ("file,count\n007.jpg,1\n007,2\n", "another value in .*row 2"),
+        ("file,anna,bo\n007.jpg,1,2\n", "--column; the columns are anna, bo"),
+        ("007.jpg,1\n", "no heading row"),
+        ("file,count\n007.jpg,1\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_an_unclear_table_gets_its_cause(tmp_path, content, cause):
+    with pytest.raises(LabelError, match=cause):
+        counts(tmp_path, content)
+
+
+def test_the_user_names_the_column(tmp_path):
+    assert counts(tmp_path, "file,count,Second count\n007.jpg,1,2\n", "second_count") == {"007.jpg": 2}

@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from conftest import ROOT
+
+from ricecount.datasets.augment import Augmentation
+from ricecount.datasets.crop import Cropping, tiles
+from ricecount.errors import SettingError
+from ricecount.labels.folder import find_labelled, write_labelled
+from ricecount.pipeline.params import read_params
+from ricecount.training import fit as fitting
+from ricecount.training.batches import Batches
+from ricecount.training.champion import Entry, winner
+from ricecount.training.export import int8_holds
+from ricecount.training.fit import Job, fit
+from ricecount.training.recipe import Recipe
+
+
+@pytest.fixture
+def job(tmp_path, paddy):
+    for number, (_, pixels, labels) in enumerate(tiles(*paddy, Cropping())):
+        write_labelled(tmp_path, str(number), pixels, labels)
+    recipe = Recipe(batch=4, size=96, final_size=128)
+    return Job("yolo-rice-lite", {}, recipe, Augmentation(), find_labelled(tmp_path), 20, tmp_path / "state.pt")
+
+
+def test_an_interrupted_training_resumes_to_the_same_weights(job, monkeypatch):
+    def interrupt(progress, _):
+        if progress.step == 12:
+            raise KeyboardInterrupt
+
+    straight = fit(job, lambda *_: None, processes=1).state_dict()
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        fit(job, interrupt, processes=1)
+    steps = []
+    resumed = fit(job, lambda progress, _: steps.append(progress.step), processes=1).state_dict()
+    assert steps == list(range(12, 21))
+    if not torch.cuda.is_available():  # CUDA's kernels are not deterministic
+        assert all(torch.equal(straight[key], resumed[key]) for key in straight)
+
+
+def test_a_time_budget_ends_the_schedule_early(job):
+    reports = []
+    fit(
+        replace(job, steps=10**6, recipe=job.recipe.model_copy(update={"minutes": 0.02})),
+        lambda p, _: reports.append(p),
+    )
+    assert reports[-1].done == 1
+    assert reports[-1].step < 10**6
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(torch.cuda.device_count() == 1, reason="two processes need two GPUs, or none")
+def test_two_processes_learn_together(job):
+    losses = []
+    fit(replace(job, steps=80), lambda progress, _: losses.append(progress.values["box_loss"]), processes=2)
+    assert sum(losses[-5:]) < 0.9 * sum(losses[:5])
+
+
+def test_the_image_cache_is_bounded_and_changes_no_batch(job):
+    small, large = (Batches(job.tiles, job.augmentation, room) for room in (3_000_000, 1e9))
+    assert all(map(torch.equal, small.draw(40, 64, [1]), large.draw(40, 64, [1])))
+    assert len(small.cache) == 2
+
+
+def test_the_papers_preset():
+    recipe = Recipe(preset="paper", batch=10)
+    assert (recipe.optimizer, recipe.learning_rate, recipe.momentum, recipe.weight_decay) == (
+        "sgd",
+        0.01,
+        0.937,
+        0.0005,
+    )
+    assert (recipe.size, recipe.total_steps(tiles=50, copies=1)) == (640, 3000)
+
+
+@pytest.mark.parametrize(("map50", "error", "holds"), [(0.895, 4.15, True), (0.885, 3.0, False), (0.91, 4.25, False)])
+def test_int8_is_used_only_if_it_keeps_both_measures(map50, error, holds):
+    assert int8_holds({"map50": 0.9, "block_rmse": 4.0}, {"map50": map50, "block_rmse": error}) is holds
+
+
+@pytest.mark.parametrize(
+    ("rmse", "seconds", "expected"),
+    [
+        (3.8, 9.0, "new"),
+        (3.95, 9.0, "old"),
+        (4.1, 0.5, "new"),
+        (4.2, 0.1, "old"),
+        (4.1, 0.95, "old"),
+        (4.0, 1.0, "old"),
+    ],
+)
+def test_the_least_error_wins_and_within_three_percent_the_faster(rmse, seconds, expected):
+    assert winner([Entry("old", 4.0, 1.0), Entry("new", rmse, seconds)]).bundle == expected
+
+
+def edited_params(tmp_path, edit):
+    (tmp_path / "params.yaml").write_bytes(edit((ROOT / "params.yaml").read_text()).encode())
+    return read_params(tmp_path / "params.yaml")
+
+
+def test_params_saved_on_windows_read_the_same(tmp_path):
+    assert edited_params(tmp_path, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")) == read_params(
+        ROOT / "params.yaml"
+    )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ("seed: 0", "sead: 0", "sead: Extra inputs"),
+        ("brightness: 0.3", "brightness: 0,3", "augment.brightness: .*number"),
+        ("preset: quick", "preset: fast", "'quick' or 'paper'"),
+        ("  size: 640", "\tsize: 640", r"(?s)\\t.*line \d+"),
+        ("heads: 2", "heads: two", "heads: .*2 or 3"),
+        ("network: yolo-rice\n", "network: yolo-rise\n", "no network 'yolo-rise'"),
+    ],
+)
+def test_a_mistake_in_params_is_named(tmp_path, right, wrong, cause):
+    with pytest.raises(SettingError, match=cause):
+        edited_params(tmp_path, lambda text: text.replace(right, wrong))
