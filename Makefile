@@ -1,8 +1,9 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := $(CURDIR)/.venv/bin
+MODEL ?= $(if $(wildcard models/champion),champion,wheat)
 
-.PHONY: install demo test lint
+.PHONY: install demo monitor test lint tools
 
 install: .venv/installed
 
@@ -24,11 +25,18 @@ demo: install data
 	@echo "  mlflow ui                           runs and registered models"
 	@echo "  ricecount serve --model champion    the REST service"
 
+monitor: install
+	.ci/tools prometheus
+	$(BIN)/ricecount monitor --model $(MODEL) $(ARGS)
+
+tools: install
+	.ci/tools prometheus chromium
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+test: lint tools
 	$(BIN)/pytest $(ARGS)

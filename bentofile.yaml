@@ -2,11 +2,14 @@ service: ricecount.service.api:Counting
 description: Counts rice panicles. POST a photo to /count in the multipart field `image`.
 include:
   - /src/ricecount/**/*.py
+  - /src/ricecount/service/portal/
   - /models/champion/
 python:
   is_src_layout: true # the Bento carries ricecount's source, because the package is on no index
   lock_packages: false # locking needs the network
   packages:
+    - fastapi>=0.115
+    - httptools>=0.6
     - loky>=3.5
     - numpy>=2
     - openvino>=2026.1
@@ -16,6 +19,5 @@ python:
     - platformdirs>=4
     - pydantic>=2.9
     - simplejpeg>=1.8
-    - starlette>=1.11
 envs:
   - {name: BENTOML_DO_NOT_TRACK, value: "true"}

@@ -125,4 +125,5 @@ stages:
   package:
     cmd: python -m ricecount.pipeline package
     deps: [models/champion, bentofile.yaml, src/ricecount]
+    params: [package]
     outs: [models/ricecount.bento]

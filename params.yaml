@@ -33,3 +33,6 @@ models:
     network: yolo-rice
     options: {backbone: fasternet, heads: 2, attention: channel}
     train: {box_loss: mpdiou}
+
+package:
+  device: cpu # or cuda: which runner the Bento holds

@@ -18,7 +18,6 @@ from ricecount.training.export import CALIBRATION_TILES
 def write_peer_models(bundle: Path, tiles: Path, folder: Path) -> None:
     from ultralytics import YOLO
 
-    torch.save({"model": as_ultralytics(bundle), "train_args": {"task": "detect", "imgsz": 640}}, folder / "yolov8n.pt")
     # Ultralytics writes caches beside the data, and fetches a font unless one is there.
     for kind in ("images", "labels"):
         (folder / "calibration" / kind).mkdir(parents=True, exist_ok=True)
@@ -26,7 +25,14 @@ def write_peer_models(bundle: Path, tiles: Path, folder: Path) -> None:
             shutil.copyfile(path, folder / "calibration" / kind / path.name)
     (CACHE / "Ultralytics" / "Arial.ttf").touch()
     (folder / "data.yaml").write_text(f"path: {folder / 'calibration'}\ntrain: images\nval: images\nnames: [head]\n")
-    YOLO(folder / "yolov8n.pt").export(format="openvino", quantize=8, dynamic=True, data=folder / "data.yaml")
+    YOLO(write_checkpoint(bundle, folder)).export(
+        format="openvino", quantize=8, dynamic=True, data=folder / "data.yaml"
+    )
+
+
+def write_checkpoint(bundle: Path, folder: Path) -> Path:
+    torch.save({"model": as_ultralytics(bundle), "train_args": {"task": "detect", "imgsz": 640}}, folder / "yolov8n.pt")
+    return folder / "yolov8n.pt"
 
 
 def as_ultralytics(bundle: Path) -> nn.Module:

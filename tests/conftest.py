@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,3 +56,20 @@ def flight(tmp_path, paddy):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(encode_jpeg(paddy[0][400 * number : 400 * number + 380, :500]))
     return folder
+
+
+@pytest.fixture
+def page():
+    """A Chromium page. It fails the test if a script does, or if anything is asked of another host."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        opened, faults = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True), []
+        opened.on("pageerror", faults.append)
+        opened.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        yield opened
+        browser.close()
+    assert not faults

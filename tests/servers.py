@@ -1,5 +1,6 @@
-"""Servers for tests and benchmarks."""
+"""Servers for tests and benchmarks. All listen on loopback, and stop when their block ends."""
 
+import os
 import socket
 import subprocess
 import time
@@ -8,27 +9,37 @@ from contextlib import contextmanager
 import httpx
 
 
-@contextmanager
-def serving(*command, cwd=None):
-    """Runs a server on a free loopback port, and yields a client for it."""
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    process = subprocess.Popen([*map(str, command), "--port", str(port)], cwd=cwd)
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.2)
+    return result
+
+
+@contextmanager
+def serving(*command, cwd=None, **environment):
+    """Yields a client, with the server as its `process`."""
+    port = free_port()
+    process = subprocess.Popen([*map(str, command), "--port", str(port)], cwd=cwd, env=os.environ | environment)
+
+    def is_ready():
+        assert process.poll() is None, "the server stopped"
+        try:
+            return client.get("/readyz").is_success
+        except httpx.TransportError:
+            return False
+
     try:
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as client:
-            deadline = time.monotonic() + 90
-            while not _is_ready(client):
-                assert process.poll() is None, "the server stopped"
-                assert time.monotonic() < deadline, "the server did not become ready"
-                time.sleep(0.2)
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=90, trust_env=False) as client:
+            wait_for(is_ready)
+            client.process = process
             yield client
     finally:
         process.terminate()
         process.wait(60)
-
-
-def _is_ready(client):
-    try:
-        return client.get("/readyz").is_success
-    except httpx.TransportError:
-        return False

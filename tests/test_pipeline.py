@@ -6,6 +6,7 @@ import os
 import sys
 import tomllib
 import zipfile
+from pathlib import Path
 
 import mlflow
 import pytest
@@ -125,7 +126,7 @@ def test_the_bento_holds_the_champion_and_no_data_and_counts_as_the_cli_does(wor
     assert served(workspace) == counted(workspace, "champion")
     folder = run("bentoml", "get", "ricecount:latest", "-o", "path").stdout.strip()
     files = {name for _, _, names in os.walk(folder) for name in names}
-    assert {"card.json", "counter.py"} <= files
+    assert {"card.json", "counter.py", "index.html"} <= files
     assert not any(name.endswith((".jpg", ".db")) for name in files)
 
 
@@ -137,6 +138,22 @@ def test_a_rollback_survives_repro_and_rebuilds_the_bento(workspace, client):
     assert stages_run(workspace) == ["promote", "package"]
     assert int(client.get_model_version_by_alias("ricecount", "champion").version) == other
     assert before["model"] != served(workspace)["model"] == counted(workspace, f"models:/ricecount/{other}")["model"]
+
+
+def test_the_gpu_bento_has_the_gpu_runner_and_torch_and_the_cpu_one_neither(workspace):
+    def contents():
+        folder = Path(run("bentoml", "get", "ricecount:latest", "-o", "path").stdout.strip())
+        services = {service["name"] for service in YAML().load(folder / "bento.yaml")["services"]}
+        return services, "torch" in (folder / "env/python/requirements.txt").read_text().split()
+
+    params = (workspace / "params.yaml").read_text()
+    for device, expected in (
+        ("cuda", ({"ricecount", "gpu_runner"}, True)),
+        ("cpu", ({"ricecount", "cpu_runner"}, False)),
+    ):
+        (workspace / "params.yaml").write_text(params.replace("device: cpu", f"device: {device}"))
+        assert stages_run(workspace, "--no-run-cache") == ["package"]
+        assert contents() == expected
 
 
 def test_a_colleague_gets_the_data_and_the_champion_through_a_remote(workspace):

@@ -1,60 +1,206 @@
+import asyncio
+import base64
+import io
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
+import httpx
+import psutil
 import pytest
 from conftest import run
-from servers import serving
+from PIL import Image
+from prometheus_client.parser import text_string_to_metric_families
+from servers import serving, wait_for
+from starlette.responses import PlainTextResponse
 
 from ricecount.images.photo import encode_jpeg
+from ricecount.service.config import MAX_REQUESTS, Config
+from ricecount.service.gate import Gate
 
 pytestmark = pytest.mark.slow
+
+SERVE = ("ricecount", "serve", "--model", "wheat", "--device", "cpu")
+FORM_START = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a.jpg"\r\n\r\n'
+MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
 
 
 @pytest.fixture(scope="module")
 def service():
-    with serving("ricecount", "serve", "--model", "wheat", "--device", "cpu") as client:
+    with serving(*SERVE) as client:
         yield client
 
 
-def test_uploads_get_the_object_that_python_gives_also_under_load(service, counter, paddy):
-    jpeg = encode_jpeg(paddy[0])
+@pytest.fixture(scope="module")
+def frame(paddy):
+    return {"image": ("田 1.jpg", encode_jpeg(paddy[0]))}
+
+
+@pytest.fixture(scope="module")
+def expected(frame, counter):
+    return counter.count(frame["image"][1]).to_dict() | {"file": "田 1.jpg"}
+
+
+def metric(service, name):
+    families = text_string_to_metric_families(service.get("/metrics").text)
+    return sum(sample.value for family in families for sample in family.samples if sample.name == name)
+
+
+def announce(service, length):
+    """A connection that has sent only the headers of an upload."""
+    connection = socket.create_connection(("127.0.0.1", service.base_url.port), timeout=20)
+    headers = f"Host: a\r\nContent-Type: {MULTIPART['Content-Type']}\r\nContent-Length: {length}"
+    headers += f"\r\nAuthorization: {service.headers.get('Authorization')}"
+    connection.sendall(f"POST /count HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+    return connection
+
+
+def test_uploads_get_the_object_that_python_gives_also_under_load(service, counter, frame, expected):
     with ThreadPoolExecutor(6) as pool:
-        answers = list(pool.map(lambda _: service.post("/count", files={"image": ("田 1.jpg", jpeg)}).json(), range(6)))
-    assert answers == [counter.count(jpeg).to_dict() | {"file": "田 1.jpg"}] * 6
-    tuned = service.post("/count", files={"image": ("a", jpeg)}, data={"scale": "0.8", "min_score": "0.5"})
-    assert tuned.json() == counter.count(jpeg, 0.8, 0.5).to_dict() | {"file": "a"}
-    assert f'ricecount_count_seconds_count{{model="{counter.model}"}} 7' in service.get("/metrics").text
+        assert list(pool.map(lambda _: service.post("/count", files=frame).json(), range(6))) == [expected] * 6
+    tuned = service.post("/count", files=frame, data={"scale": "0.8", "min_score": "0.5", "overlay": "true"}).json()
+    assert Image.open(io.BytesIO(base64.b64decode(tuned.pop("overlay")))).size == (1700, 1590)
+    assert tuned == counter.count(frame["image"][1], 0.8, 0.5).to_dict() | {"file": "田 1.jpg"}
 
 
-@pytest.mark.parametrize(
-    ("request_", "cause"),
-    [
-        ({"files": {"image": ("a.jpg", b"hello")}}, "not a JPEG"),
-        ({"files": {"photo": ("a.jpg", b"hello")}}, "field `image`"),
-        ({"data": {"image": "a.jpg"}}, "as a file"),
-        ({"json": {"image": "a.jpg"}}, "as a file"),
-        ({"files": {"image": ("a.jpg", b"x")}, "data": {"min_score": "high"}}, "must be a number"),
-    ],
-)
-def test_bad_input_gets_its_cause(service, request_, cause):
-    answer = service.post("/count", **request_)
-    assert answer.status_code == 422
-    assert cause in answer.json()["error"]
+def test_a_batch_answers_in_order_and_a_bad_photo_stops_nothing(service, frame, expected):
+    files = [("image", frame["image"]), ("image", ("b.jpg", b"")), ("image", frame["image"])]
+    results = service.post("/count/batch", files=files).json()["results"]
+    assert results == [expected, {"file": "b.jpg", "error": "the file is empty"}, expected]
 
 
-def test_an_oversized_upload_is_refused_before_it_is_sent(service):
-    with socket.create_connection(("127.0.0.1", service.base_url.port), timeout=20) as connection:
-        headers = "Host: a\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length: 900000000"
-        connection.sendall(f"POST /count HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+def test_the_model_is_named_in_its_card_and_in_the_metrics(service, counter):
+    served = service.get("/model").json()
+    assert (served["model"], served["card"]["network"]) == (counter.model, "yolo-rice-lite")
+    assert f'ricecount_model_info{{device="cpu",model="{counter.model}"}} 1' in service.get("/metrics").text
+
+
+def test_bad_input_gets_its_status_and_cause(service, frame):
+    huge = io.BytesIO()
+    Image.new("1", (12_000, 11_000)).save(huge, "PNG")
+    cases = [
+        ({"files": {"image": ("a.jpg", b"hello")}}, 415, "not a JPEG"),
+        ({"json": {"image": "a.jpg"}}, 415, "multipart"),
+        ({"files": {"image": ("a.jpg", frame["image"][1][:9000])}}, 422, "truncated"),
+        ({"files": {"photo": frame["image"]}}, 422, "image: send a file"),
+        ({"files": {"image": (None, f"{service.base_url}/model")}}, 422, "never fetched"),
+        ({"files": [("image", frame["image"])] * 2}, 422, "/count/batch"),
+        ({"files": frame, "data": {"min_score": "high"}}, 422, "min_score"),
+        ({"files": frame, "data": {"minscore": "0.5"}}, 422, "minscore"),
+        ({"files": frame, "data": {"scale": "big"}}, 422, "the scale must be"),
+        ({"files": frame, "data": {"scale": "8"}}, 413, "120 megapixels"),
+        ({"files": {"image": ("a.png", huge.getvalue())}}, 413, "120 megapixels"),
+        ({"content": b"junk", "headers": MULTIPART}, 400, ""),
+        ({"content": iter([FORM_START, *[bytes(2**20)] * 101]), "headers": MULTIPART}, 413, "100 MB"),
+    ]
+    for request, status, cause in cases:
+        answer = service.post("/count", **request)
+        assert (answer.status_code, cause in answer.json()["error"]) == (status, True), answer.text
+    with announce(service, 900_000_000) as connection:
         assert connection.recv(12).endswith(b"413")
 
 
-def test_the_index_is_ours_and_loads_nothing(service, counter):
-    page = service.get("/")
-    assert page.headers["content-type"].startswith("text/plain")
-    assert counter.model in page.text
+def test_a_full_queue_answers_429_and_clients_that_leave_free_it(service, frame, expected):
+    with ExitStack() as slow_clients:
+        for _ in range(MAX_REQUESTS):
+            slow_clients.enter_context(announce(service, 1000))
+        wait_for(lambda: metric(service, "ricecount_requests_in_flight") == MAX_REQUESTS)
+        refused = service.post("/count", files=frame)
+        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+        assert service.get("/readyz").is_success
+    wait_for(lambda: metric(service, "ricecount_requests_in_flight") == 0)
+    assert service.post("/count", files=frame).json() == expected
+
+
+def test_stray_paths_add_no_series(service):
+    before = len(service.get("/metrics").text.splitlines())
+    assert {service.get(f"/stray{number}").status_code for number in range(5)} == {404}
+    assert len(service.get("/metrics").text.splitlines()) == before
+
+
+def test_the_openapi_document_is_true(service, frame, tmp_path):
+    import jsonschema_rs
+
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = ("--checks", checks, "--max-examples", 15, "--seed", 1, "--phases", "coverage,fuzzing")
+    run("schemathesis", "run", f"{service.base_url}/openapi.json", *options, cwd=tmp_path)
+    # Random bytes are never a photo, so the answer to a real one is checked here.
+    schema = service.get("/openapi.json").json() | {"$ref": "#/components/schemas/Counted"}
+    answer = service.post("/count", files=frame, data={"overlay": "true", "picture": "true"}).json()
+    jsonschema_rs.validate(schema, answer)
+    assert answer.keys() == schema["components"]["schemas"]["Counted"]["properties"].keys()
 
 
 def test_a_port_in_use_is_a_clear_error(service):
-    done = run("ricecount", "serve", "--model", "wheat", "--port", service.base_url.port, status=1)
-    assert "cannot listen on port" in done.stderr
+    assert "cannot listen on port" in run(*SERVE, "--port", service.base_url.port, status=1).stderr
+
+
+def test_killed_workers_are_replaced_and_sigterm_finishes_the_requests_in_flight(frame, expected):
+    with serving(*SERVE, "--workers", 2, RICECOUNT_TOKEN="s3cret") as service, ThreadPoolExecutor(8) as pool:
+        assert {service.post("/count", files=frame).status_code, service.get("/metrics").status_code} == {401}
+        service.headers.update({"Authorization": "Bearer s3cret", "Connection": "close"})
+        wait_for(lambda: metric(service, "ricecount_requests_limit") == 2 * MAX_REQUESTS)
+
+        def start_eight():
+            answers = [pool.submit(service.post, "/count", files=frame) for _ in range(8)]
+            wait_for(lambda: metric(service, "ricecount_requests_in_flight") or all(a.done() for a in answers))
+            return answers
+
+        def workers(runner):
+            children = psutil.Process(service.process.pid).children()
+            return [child for child in children if ("cpu_runner" in child.cmdline()) == runner]
+
+        answers = start_eight()
+        workers(runner=True)[0].kill()
+        assert [answer.result().json() for answer in answers] == [expected] * 8
+
+        for worker in workers(runner=False):
+            worker.kill()
+        assert service.post("/count", files=frame).json() == expected
+        assert metric(service, "ricecount_photos_total") == 9
+        wait_for(lambda: metric(service, "ricecount_requests_limit") == 2 * MAX_REQUESTS)
+
+        # This one is still uploading when the signal comes, so it needs the runner well after that.
+        body = FORM_START + frame["image"][1] + b"\r\n--b--\r\n"
+        with announce(service, len(body)) as connection:
+            wait_for(lambda: metric(service, "ricecount_requests_in_flight") == 1)
+            service.process.terminate()
+            time.sleep(2)
+            connection.sendall(body)
+            assert f'"count": {expected["count"]}'.encode() in connection.makefile("rb").read()
+        assert service.process.wait(60) == 0
+
+
+def test_listening_beyond_loopback_needs_a_token_or_an_opt_out(monkeypatch):
+    from ricecount.errors import SettingError
+    from ricecount.locate import find_bundle
+    from ricecount.service import launch
+
+    monkeypatch.setattr(launch, "check_port", lambda *_: pytest.fail("it was about to listen"))
+    with pytest.raises(SettingError, match="RICECOUNT_TOKEN"):
+        launch.launch(find_bundle("wheat"), "cpu", "0.0.0.0", 3000, 1, None, no_token=False)
+
+
+@pytest.mark.parametrize(
+    ("config", "address", "path", "token", "status"),
+    [
+        (Config(), "127.0.0.1", "/model", "", 200),
+        (Config(), "::ffff:127.0.0.1", "/model", "", 200),
+        (Config(), "192.0.2.1", "/model", "", 403),
+        (Config(), "192.0.2.1", "/readyz", "", 200),
+        (Config(no_token=True), "192.0.2.1", "/model", "", 200),
+        (Config(token="right"), "192.0.2.1", "/model", "wr\xf6ng", 401),
+        (Config(token="right"), "192.0.2.1", "/model", "right", 200),
+    ],
+)
+def test_the_gate_goes_by_the_address_that_was_called(config, address, path, token, status):
+    """No socket is opened: the address is only what the server would tell the gate."""
+    gate = Gate(PlainTextResponse("in"), config, metrics=None)
+
+    async def ask():
+        transport = httpx.ASGITransport(lambda scope, *channels: gate(scope | {"server": (address, 80)}, *channels))
+        headers = {"Authorization": f"Bearer {token}".encode("latin-1")}
+        return await httpx.AsyncClient(transport=transport).get(f"http://127.0.0.1{path}", headers=headers)
+
+    assert asyncio.run(ask()).status_code == status

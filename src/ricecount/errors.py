@@ -17,6 +17,10 @@ class ImageError(RicecountError):
     """A file or array cannot be read as a whole picture."""
 
 
+class NotAnImageError(ImageError):
+    """A file is empty, or in no format that is read."""
+
+
 class ImageTooLargeError(ImageError):
     """A picture has more pixels than the limit."""
 

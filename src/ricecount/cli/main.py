@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from ricecount import __version__
+from ricecount.cli.baseline import baseline
 from ricecount.cli.count import count
 from ricecount.cli.evaluate import evaluate
 from ricecount.cli.import_ import import_
 from ricecount.cli.init import init
+from ricecount.cli.monitor import monitor
 from ricecount.cli.promote import promote
 from ricecount.cli.sample import sample
 from ricecount.cli.serve import serve
@@ -18,7 +20,7 @@ from ricecount.errors import RicecountError
 EXTRAS = {"bentoml": "serve", "cv2": "train", "dvc": "train", "mlflow": "train"}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (count, evaluate, serve, init, import_, sample, promote):
+for command in (count, evaluate, serve, monitor, baseline, init, import_, sample, promote):
     app.command(command.__name__.rstrip("_"))(command)
 
 

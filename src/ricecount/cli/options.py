@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -16,3 +17,8 @@ LabelFormat = Annotated[
     Option("--format", help="Which labels to read, where there are several formats."),
 ]
 Column = Annotated[str | None, Option(help="The table's column to use, where it is not clear.")]
+Port = Annotated[int, Option(min=1, max=65535)]
+BaselineFile = Annotated[
+    Path | None,
+    Option("--baseline", help="From `ricecount baseline`, to watch for drift.", exists=True, dir_okay=False),
+]

@@ -1,37 +1,22 @@
-import os
-import socket
-import tempfile
 from typing import Annotated
 
-import typer
+from typer import Option
 
 import ricecount
-from ricecount.cli.options import Device, Model
-from ricecount.errors import SettingError
-
-HOST = "127.0.0.1"
+from ricecount.cli.options import BaselineFile, Device, Model, Port
 
 
 def serve(
     model: Model = ricecount.DEFAULT_MODEL,
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 3000,
+    port: Port = 3000,
+    host: Annotated[str, Option(help="Any address but loopback needs RICECOUNT_TOKEN or --no-token.")] = "127.0.0.1",
     device: Device = "auto",
+    baseline: BaselineFile = None,
+    workers: Annotated[int, Option(min=1, help="Processes that receive uploads. The runner uses every core.")] = 1,
+    no_token: Annotated[bool, Option("--no-token", help="Let anyone who reaches the host use the service.")] = False,
 ) -> None:
-    """Serve POST /count, /metrics and /readyz on this machine's loopback address."""
+    """Serve the portal, POST /count, /metrics and /readyz."""
     from ricecount.locate import find_bundle
-    from ricecount.runtimes.choose import open_runtime
+    from ricecount.service.launch import launch
 
-    # Faults found here get a message. In a worker they would get a traceback and a restart.
-    bundle = find_bundle(model)
-    open_runtime(bundle, device)
-    try:
-        socket.create_server((HOST, port)).close()
-    except OSError as error:
-        raise SettingError(f"cannot listen on port {port}: {error.strerror}") from None
-
-    with tempfile.TemporaryDirectory(prefix="ricecount-") as home:  # servers that shared a home would share metrics
-        os.environ.update(BENTOML_HOME=home, RICECOUNT_BUNDLE=str(bundle.folder.resolve()), RICECOUNT_DEVICE=device)
-        import bentoml  # noqa: F401 - if the extra is missing, this is the name to report
-        from bentoml_cli.cli import cli
-
-        cli(["serve", "ricecount.service.api:Counting", "--host", HOST, "--port", str(port), "--working-dir", home])
+    launch(find_bundle(model), device, host, port, workers, baseline, no_token)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from ricecount.runtimes.choose import open_runtime
 from ricecount.runtimes.contract import Runtime
 
 Source = str | Path | bytes | Array | Photo
+Watch = Callable[[str, Any], None]  # told of each finished stage, with what it made
 
 WINDOW = 1472  # the longest side of a window; it is the same on every machine, so that counts are too
 SMALLEST_SCALE, LARGEST_SCALE = 0.01, 8.0
@@ -71,6 +72,10 @@ class Failure:
         return {"file": self.file, "error": self.error}
 
 
+def _unwatched(stage: str, product: Any) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Counter:
     """Several threads may share one."""
@@ -85,12 +90,16 @@ class Counter:
     def open(cls, bundle: Bundle, device: str = "auto") -> Counter:
         return cls(open_runtime(bundle, device), bundle.card.geometry, bundle.card.thresholds, bundle.label)
 
-    def count(self, source: Source, scale: float | str = "auto", min_score: float | None = None) -> Count:
+    def count(
+        self, source: Source, scale: float | str = "auto", min_score: float | None = None, watch: Watch = _unwatched
+    ) -> Count:
         """Counts a path, a file's bytes or an RGB array, resized by `scale`. Raises `ImageError` for a bad one."""
         factor, thresholds = self.settle(scale, min_score)
         photo = source if isinstance(source, Photo) else Photo.open(source)
         windows = self.windows(photo, factor)
-        merged = merge(windows, self.runtime.detect(photo, factor, windows, thresholds), thresholds)
+        watch("decode", pixels := self.runtime.load(photo, factor))
+        watch("infer", found := self.runtime.detect(pixels, windows, thresholds))
+        watch("merge", merged := merge(windows, found, thresholds))
         return Count(_name(source), photo.width, photo.height, as_displayed(merged, photo, factor), factor, self.model)
 
     def try_count(self, source: Source, scale: float | str = "auto", min_score: float | None = None) -> Count | Failure:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-import numpy as np
-
 from ricecount.datasets.validate import Fault, Validation
 from ricecount.errors import ImageError
 from ricecount.images.photo import Photo, encode_jpeg
@@ -47,6 +45,4 @@ def _picture(labelled: LabelledPhoto, faults: Sequence[Fault]) -> str:
         picture = draw_overlay(photo, faulty, f"{len(sound)} sound", to_boxes(sound, photo.width, photo.height), 700)
     except ImageError:
         return ""
-    return (
-        f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(encode_jpeg(np.asarray(picture), 80)).decode()}">'
-    )
+    return f'<img alt="" src="data:image/jpeg;base64,{base64.b64encode(encode_jpeg(picture, 80)).decode()}">'

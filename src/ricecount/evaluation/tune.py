@@ -45,7 +45,7 @@ def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresh
     def prepare(labelled: LabelledPhoto) -> _Case:
         photo, truth = labelled.open()
         windows = counter.windows(photo, scale)
-        candidates = counter.runtime.detect(photo, scale, windows, everything)
+        candidates = counter.runtime.detect(counter.runtime.load(photo, scale), windows, everything)
         size_only = Photo(photo.width, photo.height, b"")
         return _Case(size_only, scale, windows, candidates, block_counts(truth, photo.width, photo.height))
 

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.Image import open as open_image  # bound now, as Ultralytics replaces it on import
 
 from ricecount.detections import Array
-from ricecount.errors import ImageError, ImageTooLargeError
+from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError
 from ricecount.images.windows import BLANK
 
 MAX_PIXELS = 250_000_000
@@ -59,14 +59,14 @@ class Photo:
             with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
                 return cls._from_file(file)
         except UnidentifiedImageError:
-            raise ImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
+            raise NotAnImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
         except _DAMAGE as error:
             raise ImageError(getattr(error, "strerror", None) or f"the file is damaged ({error})") from None
 
     @classmethod
     def _from_file(cls, file: IO[bytes]) -> Photo:
         if not file.read(1):
-            raise ImageError("the file is empty")
+            raise NotAnImageError("the file is empty")
         header, exif = read_header(file)
         width, height = header.size
         check_size(width, height)
@@ -128,12 +128,12 @@ class Photo:
         return np.ascontiguousarray(turned).view(np.uint8)
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise ImageTooLargeError(f"{width}×{height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
+def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
+    if width * height > limit:
+        raise ImageTooLargeError(f"{width}×{height} pixels is over the limit of {limit // 10**6} megapixels")
 
 
-def encode_jpeg(pixels: Array, quality: int = 95) -> bytes:
+def encode_jpeg(pixels: Array | Image.Image, quality: int = 95) -> bytes:
     return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality))
 
 

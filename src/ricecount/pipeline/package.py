@@ -18,6 +18,8 @@ def run(workspace: Workspace, params: Params) -> None:
         for folder in ("src/ricecount", "models/champion"):
             shutil.copytree(workspace.root / folder, Path(context, folder))
         bentofile = str(workspace.root / "bentofile.yaml")
-        bento = bentoml.bentos.build_bentofile(bentofile, build_ctx=context, labels={"model": champion.id})
+        bento = bentoml.bentos.build_bentofile(
+            bentofile, build_ctx=context, labels={"model": champion.id}, args=dict(params.package)
+        )
     bento.export(str(workspace.root / "models" / "ricecount.bento"))
     print(f"Built {bento.tag} with {champion.label}.")

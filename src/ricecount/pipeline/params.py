@@ -1,7 +1,7 @@
 """`params.yaml`, checked as a whole before any stage starts its work."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 from ruamel.yaml import YAML
@@ -22,12 +22,17 @@ class Model(Settings):
     train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
 
 
+class Packaging(Settings):
+    device: Literal["cpu", "cuda"] = "cpu"
+
+
 class Params(Settings):
     split: Shares
     crop: Cropping
     augment: Augmentation
     train: dict[str, Any]
     models: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")], Model] = Field(min_length=1)
+    package: Packaging
 
     def recipe(self, name: str) -> Recipe:
         return Recipe.model_validate(self.train | self.models[name].train)

@@ -11,8 +11,18 @@ from ricecount.workspace import Workspace
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the files; a checkout has them at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
-COPIED = ("dvc.yaml", "params.yaml", "bentofile.yaml")
-IGNORED = (".checkpoints", "data", "dvc_plots", "evaluation", "mlflow.db*", "mlruns", "results", "src/ricecount")
+COPIED = ("dvc.yaml", "params.yaml", "bentofile.yaml", "monitoring/**/*.*")
+IGNORED = (
+    ".checkpoints",
+    "data",
+    "dvc_plots",
+    "evaluation",
+    ".prometheus",
+    "mlflow.db*",
+    "mlruns",
+    "results",
+    "src/ricecount",
+)
 WRITTEN = {
     "data.dvc": "outs:\n- hash: md5\n  path: data\n",  # `dvc repro` fills it in
     ".dvcignore": "__pycache__\n",
@@ -27,8 +37,10 @@ def make_workspace(folder: Path) -> dict[str, Path]:
     if not shutil.which("git"):
         raise SettingError("a workspace needs git, which is not on the PATH")
     folder.mkdir(parents=True, exist_ok=True)
-    for name in COPIED:
+    copied = [path.relative_to(TEMPLATE).as_posix() for pattern in COPIED for path in TEMPLATE.glob(pattern)]
+    for name in copied:
         if not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(TEMPLATE / name, folder / name)
     for name, text in WRITTEN.items():
         path = folder / name
@@ -43,7 +55,7 @@ def make_workspace(folder: Path) -> dict[str, Path]:
         (folder / ".dvc" / "config").write_text("[core]\n    analytics = false\n    check_update = false\n")
         subprocess.run(["git", "add", ".dvc/config"], cwd=folder, check=True)  # DVC staged the empty one
     link_code(Workspace(folder))
-    return {name: TEMPLATE / name for name in COPIED if (folder / name).read_bytes() != (TEMPLATE / name).read_bytes()}
+    return {name: TEMPLATE / name for name in copied if (folder / name).read_bytes() != (TEMPLATE / name).read_bytes()}
 
 
 def link_code(workspace: Workspace) -> None:

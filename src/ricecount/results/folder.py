@@ -12,9 +12,9 @@ from ricecount.counting.counter import Count, Counter, Failure, photos_in_flight
 from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.images.find import RESULTS_MARK, short_names
-from ricecount.images.photo import Photo, encode_jpeg
+from ricecount.images.photo import Photo
 from ricecount.labels import prelabels
-from ricecount.results.overlay import draw_overlay
+from ricecount.results.overlay import overlay_jpeg
 from ricecount.results.table import write_spreadsheet
 
 FORMAT = 1
@@ -42,10 +42,7 @@ def count_into(
         result = counter.try_count(photo, scale, min_score)
         if isinstance(result, Count):
             if overlays:
-                picture = draw_overlay(
-                    Photo.open(photo), result.detections, f"{result.count} counted by {result.model}"
-                )
-                _write_whole(overlay, encode_jpeg(np.asarray(picture), 85))
+                _write_whole(overlay, overlay_jpeg(Photo.open(photo), result))
             _write_whole(record, json.dumps(result.to_dict() | {"made_from": made_from}).encode())
         return result
 

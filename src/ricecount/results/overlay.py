@@ -2,10 +2,15 @@
 
 from PIL import Image, ImageDraw
 
+from ricecount.counting.counter import Count
 from ricecount.detections import Detections
-from ricecount.images.photo import Photo
+from ricecount.images.photo import Photo, encode_jpeg
 
 FOUND, TRUE = (255, 0, 200), (0, 255, 255)  # neither occurs in a field
+
+
+def overlay_jpeg(photo: Photo, result: Count) -> bytes:
+    return encode_jpeg(draw_overlay(photo, result.detections, f"{result.count} counted by {result.model}"), 85)
 
 
 def draw_overlay(

@@ -3,23 +3,29 @@
 import ctypes
 import sys
 from importlib.util import find_spec
+from typing import Literal
 
 from ricecount.bundle import Bundle
 from ricecount.errors import ModelError, SettingError
 from ricecount.runtimes.contract import Runtime
 
 
-def open_runtime(bundle: Bundle, device: str = "auto") -> Runtime:
+def choose_device(device: str) -> Literal["cpu", "cuda"]:
     if device not in ("auto", "cpu", "cuda"):
         raise SettingError(f"the device must be auto, cpu or cuda, not {device!r}")
-    if device != "cpu":
-        obstacle = _why_no_cuda()
-        if obstacle is None:
-            from ricecount.runtimes.pytorch import TorchRuntime
+    if device == "cpu":
+        return "cpu"
+    obstacle = _why_no_cuda()
+    if obstacle and device == "cuda":
+        raise ModelError(f"cannot count on cuda: {obstacle}")
+    return "cpu" if obstacle else "cuda"
 
-            return TorchRuntime.from_graph(bundle.graph("float32"), "cuda")
-        if device == "cuda":
-            raise ModelError(f"cannot count on cuda: {obstacle}")
+
+def open_runtime(bundle: Bundle, device: str = "auto") -> Runtime:
+    if choose_device(device) == "cuda":
+        from ricecount.runtimes.pytorch import TorchRuntime
+
+        return TorchRuntime.from_graph(bundle.graph("float32"), "cuda")
     if find_spec("openvino"):
         from ricecount.runtimes.openvino import OpenVinoRuntime
 

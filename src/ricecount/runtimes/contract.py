@@ -1,7 +1,7 @@
 """What the counter expects of a runtime."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from ricecount.bundle import Thresholds
 from ricecount.detections import Detections
@@ -10,11 +10,12 @@ from ricecount.images.windows import Window
 
 
 class Runtime(Protocol):
-    name: str
+    """Several threads may use one at once."""
 
-    def detect(self, photo: Photo, scale: float, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
-        """For each of these equal windows of the scaled photo, its boxes after NMS, in its own coordinates.
+    def load(self, photo: Photo, scale: float) -> Any:
+        """uint8 pixels [height, width, 3], as an array or a tensor, where `detect` wants them."""
+        ...
 
-        Several threads may call this at once.
-        """
+    def detect(self, pixels: Any, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
+        """For each of these equal windows, its boxes after NMS, in its own coordinates."""
         ...

@@ -24,9 +24,10 @@ class CpuRuntime(ABC):
     def infer(self, pixels: Array, window: Window) -> Sequence[Array]:
         """The graph's outputs, computed on one core. They hold until this thread's next call."""
 
-    def detect(self, photo: Photo, scale: float, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
-        pixels = photo.pixels(scale)
+    def load(self, photo: Photo, scale: float) -> Array:
+        return photo.pixels(scale)
 
+    def detect(self, pixels: Array, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
         def detect_in(window: Window) -> Detections:
             maps = [batch[0] for batch in self.infer(pixels, window)]
             return suppress(Detections(*decode_maps(np, maps, window.width, thresholds.score)), thresholds.nms_iou)

@@ -13,8 +13,6 @@ from ricecount.runtimes.cpu import CpuRuntime
 
 
 class OnnxRuntime(CpuRuntime):
-    name = "onnxruntime"
-
     def __init__(self, graph: Path) -> None:
         super().__init__()
         options = onnxruntime.SessionOptions()

@@ -17,8 +17,6 @@ SHAPES_KEPT = 4
 
 
 class OpenVinoRuntime(CpuRuntime):
-    name = "openvino"
-
     def __init__(self, graph: Path) -> None:
         super().__init__()
         core = openvino.Core()

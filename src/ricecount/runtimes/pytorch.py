@@ -25,7 +25,7 @@ BATCH_PIXELS = 16_000_000  # keeps a batch's activations within a small GPU
 class TorchRuntime:
     def __init__(self, graph: Callable[[Tensor], Sequence[Tensor]], device: torch.device) -> None:
         """`graph` has the input and outputs of a bundle's graphs."""
-        self.graph, self.device, self.name = graph, device, f"pytorch-{device.type}"
+        self.graph, self.device = graph, device
         self._running = threading.Lock()
 
     @classmethod
@@ -34,8 +34,7 @@ class TorchRuntime:
         return cls(TorchGraph(path, device, torch.float16 if device.type == "cuda" else torch.float32), device)
 
     @torch.inference_mode()
-    def detect(self, photo: Photo, scale: float, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
-        pixels = self._load(photo, scale)
+    def detect(self, pixels: Tensor, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
         last = windows[-1]
         overhang = (0, 0, 0, last.x + last.width - pixels.shape[1], 0, last.y + last.height - pixels.shape[0])
         pixels = functional.pad(pixels, overhang, value=BLANK)
@@ -48,8 +47,7 @@ class TorchRuntime:
                     found.append(_suppress(*decode_maps(torch, maps, last.width, thresholds.score), thresholds.nms_iou))
         return found
 
-    def _load(self, photo: Photo, scale: float) -> Tensor:
-        """uint8 [height, width, 3] on the device."""
+    def load(self, photo: Photo, scale: float) -> Tensor:
         jpeg = photo.upright_jpeg
         if jpeg and scale == 1:
             # nvJPEG fills what is missing with grey, silently, so the shared decoder vets the file first.

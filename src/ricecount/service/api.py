@@ -1,25 +1,80 @@
-"""The service that `ricecount serve` runs and `bentofile.yaml` packages."""
+"""The services that `ricecount serve` runs and `bentofile.yaml` packages: an API, and one runner behind it."""
 
 import os
-from pathlib import Path
+import signal
+import threading
+import time
+from typing import Any, Literal
 
 import anyio
 import bentoml
+from pydantic import BaseModel
 
 from ricecount.bundle import Bundle
-from ricecount.counting.counter import Counter, photos_in_flight
+from ricecount.counting.counter import Counter
+from ricecount.service.config import Config
+from ricecount.service.desk import Desk
+from ricecount.service.gate import Gate
+from ricecount.service.metrics import live_api_workers
 from ricecount.service.routes import app
+from ricecount.service.work import Answer, Order, answer
 
-MOST_REQUESTS = 64
+
+class Arguments(BaseModel):
+    device: Literal["cpu", "cuda"] = "cpu"
+
+
+DEVICE, CONFIG = bentoml.use_arguments(Arguments).device, Config.read()
+# BentoML labels its own metrics by raw path, so stray requests would grow them without bound.
+COMMON = {"metrics": {"enabled": False}, "traffic": {"timeout": 900}}
+RUNNERS: dict[str, dict[str, Any]] = {
+    "cpu": {"name": "cpu_runner"},
+    "cuda": {"name": "gpu_runner", "resources": {"gpu": 1}},
+}
+
+
+# Every declared service starts, so only the chosen runner is declared.
+@bentoml.service(**RUNNERS[DEVICE], **COMMON, logging={"access": {"enabled": False}})
+class Runner:
+    def __init__(self) -> None:
+        self.counter = Counter.open(Bundle.open(CONFIG.bundle), DEVICE)
+        _outlive_the_api()
+
+    @bentoml.api
+    async def count(self, order: dict[str, Any]) -> dict[str, Any]:
+        return vars(await anyio.to_thread.run_sync(answer, self.counter, Order(**order)))
+
+
+def _outlive_the_api() -> None:
+    """All workers get SIGTERM at once, but the API still has requests to finish, and they need the runner."""
+    stop = signal.getsignal(signal.SIGTERM)
+
+    def stop_when_drained() -> None:
+        while live_api_workers():
+            time.sleep(0.1)
+        if callable(stop):
+            stop(signal.SIGTERM, None)
+
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop_when_drained, daemon=True).start())
 
 
 @bentoml.service(
-    name="ricecount", http={"host": "127.0.0.1"}, traffic={"max_concurrency": MOST_REQUESTS, "timeout": 300}
+    name="ricecount",
+    workers=CONFIG.workers,
+    # A container's loopback cannot be reached from outside. The gate asks for a token on any other address.
+    http={"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
+    image=bentoml.images.Image().python_packages("onnx", "torch", "torchvision<0.30") if DEVICE == "cuda" else None,
+    **COMMON,
 )
 @bentoml.asgi_app(app)
 class Counting:
+    runner = bentoml.depends(Runner)
+
     def __init__(self) -> None:
-        # A Bento is served from its own folder, which holds the champion.
-        bundle = Bundle.open(Path(os.environ.get("RICECOUNT_BUNDLE", "models/champion")))
-        app.state.counter = Counter.open(bundle, os.environ.get("RICECOUNT_DEVICE", "auto"))
-        app.state.turns = anyio.Semaphore(photos_in_flight())
+        app.state.desk = Desk(CONFIG, DEVICE, self._ask)
+
+    async def _ask(self, order: Order) -> Answer:
+        return Answer(**await self.runner.count(vars(order)))
+
+
+Counting.add_asgi_middleware(Gate, config=CONFIG, metrics=lambda: app.state.desk.metrics)  # type: ignore[attr-defined]

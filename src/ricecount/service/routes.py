@@ -1,81 +1,98 @@
-"""`POST /count`.
+"""The REST routes and the portal.
 
-It is a Starlette route because BentoML's own file input fetches text as a URL, loses the upload's name and reads
+They are a mounted app because BentoML's own file input fetches text as a URL, loses the upload's name and reads
 the file on the event loop.
 """
 
-import time
-from dataclasses import replace
-from functools import cache
-from typing import Any
+import asyncio
+from pathlib import Path
+from typing import Annotated
 
 import anyio
-from starlette.applications import Starlette
-from starlette.datastructures import FormData, UploadFile
+from fastapi import FastAPI, Form, Request, Response, Security, UploadFile
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
-from starlette.routing import Route
 
-from ricecount.counting.counter import Counter
-from ricecount.errors import ImageError, ImageTooLargeError, SettingError
+from ricecount import __version__
+from ricecount.counting.counter import photos_in_flight
+from ricecount.service.desk import Desk
+from ricecount.service.gate import error_response
+from ricecount.service.metrics import CAUSES, exposition
+from ricecount.service.schemas import Batch, Counted, ManyPhotos, OnePhoto, Options, ServedModel, refusals
+from ricecount.service.work import Order
 
-MAX_BYTES = 200 * 2**20
-SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+PORTAL = Path(__file__).with_name("portal")
+ONLY_OURS = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
+JSON, MULTIPART = "application/json", "multipart/form-data"
+TOKEN = [Security(HTTPBearer(auto_error=False))]  # for the document; the gate checks it
 
-
-async def count(request: Request) -> Response:
-    async with request.form(max_files=1, max_fields=8) as form:
-        upload = form.get("image")
-        if not isinstance(upload, UploadFile):
-            raise HTTPException(422, "send the photo as a file in the multipart field `image`")
-        async with request.app.state.turns:
-            return await anyio.to_thread.run_sync(_answer, request.app.state.counter, upload, form)
-
-
-def _answer(counter: Counter, upload: UploadFile, form: FormData) -> Response:
-    start = time.perf_counter()
-    try:
-        result = counter.count(upload.file.read(), str(form.get("scale", "auto")), _min_score(form))
-    except (ImageError, SettingError) as error:
-        status = 413 if isinstance(error, ImageTooLargeError) else 422
-        return JSONResponse({"file": upload.filename, "error": str(error)}, status)
-    seconds, panicles = _metrics()
-    seconds.labels(counter.model).observe(time.perf_counter() - start)
-    panicles.labels(counter.model).inc(result.count)
-    return JSONResponse(replace(result, file=upload.filename).to_dict())
+# The usual documentation pages load their scripts from a CDN.
+app = FastAPI(title="ricecount", version=__version__, docs_url=None, redoc_url=None)
+app.mount("/portal", StaticFiles(directory=PORTAL))
 
 
-def _min_score(form: FormData) -> float | None:
-    try:
-        return float(str(form["min_score"])) if "min_score" in form else None
-    except ValueError:
-        raise SettingError(f"min_score must be a number, not {form['min_score']!r}") from None
+@app.post("/count", response_model=Counted, responses=refusals(), dependencies=TOKEN)
+async def count(request: Request, form: Annotated[OnePhoto, Form(media_type=MULTIPART)]) -> Response:
+    """Counts the panicles in one photo."""
+    answer = await request.app.state.desk.count(form.image[0], _order(form))
+    return Response(answer.body, answer.status, media_type=JSON)
 
 
-@cache
-def _metrics() -> tuple[Any, Any]:
-    # prometheus_client picks its multiprocess mode on import, so BentoML's worker must have set that up first.
-    from prometheus_client import Counter, Histogram
+@app.post("/count/batch", response_model=Batch, responses=refusals(), dependencies=TOKEN)
+async def count_batch(request: Request, form: Annotated[ManyPhotos, Form(media_type=MULTIPART)]) -> Response:
+    """Counts many photos, and answers in their order. One that fails gets an `error`, and stops nothing."""
+    desk: Desk = request.app.state.desk
+    share = anyio.Semaphore(photos_in_flight())  # so that other requests do not wait behind the whole batch
 
-    return (
-        Histogram("ricecount_count_seconds", "From a photo's bytes to its boxes", ["model"], buckets=SECONDS),
-        Counter("ricecount_panicles", "Panicles counted", ["model"]),
-    )
+    async def count_one(upload: UploadFile) -> str:
+        async with share:
+            answer = await desk.count(upload, _order(form))
+        if answer.status in CAUSES:
+            desk.metrics.errors.labels(CAUSES[answer.status]).inc()
+        return answer.body
+
+    bodies = await asyncio.gather(*map(count_one, form.image))
+    return Response(f'{{"results": [{", ".join(bodies)}]}}', media_type=JSON)
 
 
-async def index(request: Request) -> Response:
+@app.get("/model", responses=refusals(401, 403), dependencies=TOKEN)
+async def model(request: Request) -> ServedModel:
+    """The served model and its card."""
+    desk: Desk = request.app.state.desk
+    return ServedModel(model=desk.bundle.label, device=desk.device, card=desk.bundle.card)
+
+
+@app.get("/metrics", include_in_schema=False)
+def metrics() -> Response:
+    return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+@app.get("/", include_in_schema=False)
+async def portal() -> Response:
     """Also hides BentoML's index page, which loads a tag manager."""
-    model = request.app.state.counter.model
-    return PlainTextResponse(f"ricecount, serving {model}\n\ncurl -F image=@photo.jpg {request.base_url}count\n")
+    return FileResponse(PORTAL / "index.html", headers={"Content-Security-Policy": ONLY_OURS})
 
 
-async def refuse(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    return JSONResponse({"error": error.detail}, error.status_code)
+@app.exception_handler(HTTPException)
+async def refuse(request: Request, error: HTTPException) -> Response:
+    response = error_response(error.status_code, error.detail)
+    response.headers.update(error.headers or {})
+    return response
 
 
-app = Starlette(
-    routes=[Route("/", index), Route("/count", count, methods=["POST"], max_body_size=MAX_BYTES)],
-    exception_handlers={HTTPException: refuse},
-)
+@app.exception_handler(RequestValidationError)
+async def refuse_fields(request: Request, error: RequestValidationError) -> Response:
+    def explain(field: str, message: str) -> str:
+        wanted = "send a file in this field, or up to 100 to /count/batch; text is never fetched"
+        return f"{field}: {wanted if field == 'image' else message}"
+
+    faults = {explain(str(fault["loc"][1] if fault["loc"][1:] else "image"), fault["msg"]) for fault in error.errors()}
+    return error_response(422, "; ".join(sorted(faults)))
+
+
+def _order(options: Options) -> Order:
+    return Order(None, b"", options.scale, options.min_score, options.overlay, options.picture)

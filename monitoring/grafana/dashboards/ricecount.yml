@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: ricecount, type: file, options: {path: /dashboards}}

@@ -1,0 +1,36 @@
+"""What operators set, through the environment, and the service's limits."""
+
+import ipaddress
+import os
+from pathlib import Path
+
+from ricecount.errors import SettingError
+from ricecount.settings import Settings
+
+MAX_PHOTO_BYTES = 100 * 2**20
+MAX_BATCH_BYTES, MAX_BATCH_PHOTOS = 1024 * 2**20, 100
+MAX_PIXELS = 120_000_000
+MAX_REQUESTS = 16  # being received, waiting or being counted, in each API worker
+
+
+class Config(Settings):
+    """Each field is read from `RICECOUNT_NAME`."""
+
+    bundle: Path = Path("models/champion")  # a Bento is served from its own folder, which holds the champion
+    baseline: Path | None = None
+    token: str = ""
+    no_token: bool = False
+    workers: int = 1
+
+    @classmethod
+    def read(cls) -> "Config":
+        given = {name: os.environ.get(f"RICECOUNT_{name.upper()}") for name in cls.model_fields}
+        return cls.model_validate({name: value for name, value in given.items() if value})
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        raise SettingError(f"the host must be an IP address, such as 127.0.0.1, not {host!r}") from None
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback

@@ -1,0 +1,72 @@
+// The files that the portal hands out. They are made in the browser, as only it has the corrections.
+
+import { FOUND, area, clipped, stroke } from "./boxes.js";
+import { pictureOf } from "./store.js";
+import { zip } from "./zip.js";
+
+const MIN_VISIBLE = 0.25; // of a box that a region cuts, as in the training tiles
+const OVERLAY_SIDE = 3000;
+
+function offer(name, blob) {
+  const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(blob) });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+// The number keeps apart photos that share a name.
+const stemOf = (photo) => `${photo.name.replace(/\.\w+$/, "").replace(/[\\/:*?"<>|]|^\./g, "_")}_p${photo.id}`;
+
+export function saveCsv(photos) {
+  const cell = (value = "") => (typeof value === "string" ? `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : value);
+  const rows = photos.map(({ name, boxes, result: { count, width, height, scale, model, error } = { error: "not counted yet" } }) =>
+    [name, error ? "" : boxes.length, count, width, height, scale, model, error].map(cell).join(","));
+  const heading = "\ufefffile,count,model_count,width,height,scale,model,error";
+  offer("counts.csv", new Blob([[heading, ...rows, ""].join("\r\n")], { type: "text/csv" }));
+}
+
+export async function saveOverlays(photos, progress) {
+  const files = [];
+  for (const photo of photos) {
+    progress(files.length);
+    const picture = await createImageBitmap(await pictureOf(photo));
+    const scale = Math.min(OVERLAY_SIDE / Math.max(picture.width, picture.height), 1);
+    const canvas = new OffscreenCanvas(Math.ceil(picture.width * scale), Math.ceil(picture.height * scale));
+    const context = canvas.getContext("2d");
+    context.scale(scale, scale);
+    context.drawImage(picture, 0, 0);
+    picture.close();
+    stroke(context, photo.boxes, FOUND, 2 / scale);
+    context.resetTransform();
+    const changed = photo.regions.some((region) => region.checked) ? ", with corrections" : "";
+    const caption = `${photo.boxes.length} counted by ${photo.result.model}${changed}`, size = Math.max(canvas.width / 70, 11);
+    context.font = `${size}px sans-serif`;
+    context.fillRect(0, 0, context.measureText(caption).width + size, 1.5 * size);
+    context.fillStyle = "white";
+    context.fillText(caption, size / 2, 1.1 * size);
+    files.push([`${stemOf(photo)}.jpg`, await canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 })]);
+  }
+  offer("overlays.zip", await zip(files));
+}
+
+// Only checked regions: elsewhere the boxes are still the model's own.
+export async function saveLabels(photos) {
+  const files = [["classes.txt", new Blob(["panicle\n"])]];
+  for (const photo of photos.filter(({ regions }) => regions.some((region) => region.checked))) {
+    const picture = await createImageBitmap(await pictureOf(photo));
+    for (const { box: region } of photo.regions.filter(({ checked }) => checked)) {
+      const [left, top, right, bottom] = region, width = right - left, height = bottom - top;
+      const canvas = new OffscreenCanvas(width, height);
+      canvas.getContext("2d").drawImage(picture, -left, -top);
+      const lines = photo.boxes.filter((box) => area(clipped(box, region)) > MIN_VISIBLE * area(box)).map((box) => {
+        const [x1, y1, x2, y2] = clipped(box, region);
+        const fractions = [((x1 + x2) / 2 - left) / width, ((y1 + y2) / 2 - top) / height, (x2 - x1) / width, (y2 - y1) / height];
+        return `0 ${fractions.map((value) => value.toFixed(6)).join(" ")}\n`;
+      });
+      const stem = `${stemOf(photo)}_x${left}_y${top}`; // by this ending, regions of one photo stay in one split
+      files.push([`images/${stem}.jpg`, await canvas.convertToBlob({ type: "image/jpeg", quality: 1 })]);
+      files.push([`labels/${stem}.txt`, new Blob(lines)]);
+    }
+    picture.close();
+  }
+  offer(`corrections-${new Date().toISOString().slice(0, 19).replaceAll(":", "")}.zip`, await zip(files));
+}

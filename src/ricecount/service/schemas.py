@@ -1,0 +1,72 @@
+"""What the routes take and give, for checking requests and for the OpenAPI document."""
+
+from typing import Annotated, Any
+
+from fastapi import UploadFile
+from pydantic import BaseModel, ConfigDict, Field
+
+from ricecount.bundle import Card
+from ricecount.counting.counter import LARGEST_SCALE, LOWEST_SCORE, SMALLEST_SCALE
+from ricecount.service.config import MAX_BATCH_PHOTOS
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    scale: str = Field("auto", description=f"auto, or a factor from {SMALLEST_SCALE} to {LARGEST_SCALE:g} to resize by")
+    min_score: float | None = Field(None, ge=LOWEST_SCORE, lt=1, description="In place of the model's threshold")
+    overlay: bool = Field(False, description="Also return the photo with its boxes")
+    picture: bool = Field(False, description="Also return the photo as an upright JPEG, which any browser shows")
+
+
+class OnePhoto(Options):
+    # As a list, or a second file would silently replace the first.
+    image: list[UploadFile] = Field(min_length=1, max_length=1)
+
+
+class ManyPhotos(Options):
+    image: list[UploadFile] = Field(min_length=1, max_length=MAX_BATCH_PHOTOS)
+
+
+class Counted(BaseModel):
+    file: str | None
+    width: int
+    height: int
+    count: int
+    boxes: list[Annotated[list[float], Field(min_length=4, max_length=4, description="x1, y1, x2, y2 as displayed")]]
+    scores: list[float]
+    scale: float
+    area_m2: float | None
+    per_m2: float | None
+    model: str
+    overlay: str | None = Field(None, description="A JPEG in base64")
+    picture: str | None = Field(None, description="A JPEG in base64")
+
+
+class Refused(BaseModel):
+    file: str | None = None
+    error: str
+
+
+class Batch(BaseModel):
+    results: list[Counted | Refused]
+
+
+class ServedModel(BaseModel):
+    model: str
+    device: str
+    card: Card
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    meanings = {
+        400: "The form is malformed",
+        401: "The token is missing or wrong",
+        403: "Beyond loopback, the service was started without a token",
+        413: "Too many bytes or pixels",
+        415: "Not a multipart form, or not an image",
+        422: "A damaged image, or a wrong field",
+        429: "The queue is full; see Retry-After",
+        503: "The runner stopped",
+    }
+    return {status: {"model": Refused, "description": meanings[status]} for status in statuses or meanings}

@@ -1,0 +1,54 @@
+"""What a runner does with one upload."""
+
+import base64
+import json
+from dataclasses import dataclass, field, replace
+
+from ricecount.counting.counter import Counter, Failure
+from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError, SettingError
+from ricecount.images.photo import Photo, check_size, encode_jpeg
+from ricecount.results.overlay import overlay_jpeg
+from ricecount.service.config import MAX_PIXELS
+from ricecount.service.drift import Trace
+
+STATUSES: dict[type[Exception], int] = {ImageTooLargeError: 413, NotAnImageError: 415}
+
+
+@dataclass(frozen=True)
+class Order:
+    name: str | None
+    data: bytes  # the file: calls between services are pickled, and decoded pixels are several times larger
+    scale: str = "auto"
+    min_score: float | None = None
+    overlay: bool = False
+    picture: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: str  # JSON, made here so that thousands of boxes cost the API's event loop nothing
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+    signals: dict[str, float] = field(default_factory=dict)
+    pixels: int = 0
+    panicles: int = 0
+
+
+def refusal(status: int, name: str | None, cause: str) -> Answer:
+    return Answer(status, json.dumps(Failure(name, cause).to_dict()))
+
+
+def answer(counter: Counter, order: Order) -> Answer:
+    try:
+        factor, _ = counter.settle(order.scale, order.min_score)
+        photo = Photo.open(order.data)
+        check_size(*photo.size_at(max(factor, 1)), MAX_PIXELS)
+        result = replace(counter.count(photo, factor, order.min_score, trace := Trace()), file=order.name)
+    except (ImageError, SettingError) as error:
+        return refusal(STATUSES.get(type(error), 422), order.name, str(error))
+    content = result.to_dict()
+    if order.overlay:
+        content["overlay"] = base64.b64encode(overlay_jpeg(photo, result)).decode()
+    if order.picture:
+        content["picture"] = base64.b64encode(photo.upright_jpeg or encode_jpeg(photo.pixels())).decode()
+    return Answer(200, json.dumps(content), trace.seconds, trace.signals, photo.width * photo.height, result.count)
