@@ -20,10 +20,10 @@ demo: install data
 	$(BIN)/ricecount count prepared/test --model champion --out results
 	@echo
 	@echo "Next, after 'source .venv/bin/activate':"
-	@echo "  results/overlays/                   the counted frame, with its boxes"
-	@echo "  dvc metrics show; dvc plots show    each model's test figures and curves"
-	@echo "  mlflow ui                           runs and registered models"
-	@echo "  ricecount serve --model champion    the REST service"
+	@echo "  results/overlays/                          the counted frame, with its boxes"
+	@echo "  dvc metrics show; dvc plots show           each model's test figures and curves"
+	@echo "  MLFLOW_DISABLE_TELEMETRY=true mlflow ui    runs and registered models"
+	@echo "  ricecount serve --model champion           the REST service"
 
 monitor: install
 	.ci/tools prometheus

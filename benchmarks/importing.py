@@ -1,4 +1,4 @@
-"""Imports a labelled set rewritten in every format, then times 10,000 tiles: `python -m benchmarks.importing FOLDER`."""
+"""Imports a set rewritten in every label format, then times 10,000 tiles: `python -m benchmarks.importing FOLDER`."""
 
 import contextlib
 import shutil

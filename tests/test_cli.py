@@ -48,6 +48,12 @@ def test_out_writes_a_safe_csv_boxes_and_overlays(flight):
         assert Image.open(flight / f"out/overlays/{result['file']}.jpg").size == (500, 380)
 
 
+def test_a_users_own_counts_csv_is_not_overwritten(flight):
+    (flight / "counts.csv").write_text("mine")
+    assert "did not write it" in count(".", "--out", ".", cwd=flight, status=1).stderr
+    assert (flight / "counts.csv").read_text() == "mine"
+
+
 def test_a_killed_run_goes_on_and_other_settings_are_never_mixed_in(flight, tmp_path):
     for number in range(60):
         shutil.copy(flight / "a.jpg", flight / f"copy{number}.jpg")

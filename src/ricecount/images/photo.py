@@ -21,7 +21,7 @@ from ricecount.images.windows import BLANK
 MAX_PIXELS = 250_000_000
 
 pillow_heif.register_heif_opener()
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below a 100 MP camera; `check_size` takes its place
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below a 100 MP camera
 
 _FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF"]
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
@@ -58,6 +58,8 @@ class Photo:
         try:
             with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
                 return cls._from_file(file)
+        except Image.DecompressionBombError:
+            raise ImageTooLargeError(f"the picture is far over the limit of {MAX_PIXELS // 10**6} megapixels") from None
         except UnidentifiedImageError:
             raise NotAnImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
         except _DAMAGE as error:

@@ -15,7 +15,7 @@ from ricecount.images.find import RESULTS_MARK, short_names
 from ricecount.images.photo import Photo
 from ricecount.labels import prelabels
 from ricecount.results.overlay import overlay_jpeg
-from ricecount.results.table import write_spreadsheet
+from ricecount.results.table import spreadsheet
 
 FORMAT = 1
 COLUMNS = ("file", "count", "width", "height", "scale", "area_m2", "per_m2", "model", "error")
@@ -28,8 +28,7 @@ def count_into(
     factor, thresholds = counter.settle(scale, min_score)
     settings = {"format": FORMAT, "model": counter.model, "scale": factor, "min_score": thresholds.score}
     names = short_names(photos)
-    for kind in ("boxes", "overlays") if overlays else ("boxes",):
-        _claim(folder / kind)
+    _claim(folder)
 
     def count(photo: Path) -> Count | Failure:
         name = names[photo]
@@ -46,13 +45,10 @@ def count_into(
             _write_whole(record, json.dumps(result.to_dict() | {"made_from": made_from}).encode())
         return result
 
-    rows = []
-    try:
+    with spreadsheet(folder / "counts.csv", COLUMNS) as add_row:
         for result in map_in_threads(count, photos, photos_in_flight()):
-            rows.append({column: getattr(result, column, None) for column in COLUMNS} | {"model": counter.model})
+            add_row(counter.model if column == "model" else getattr(result, column, None) for column in COLUMNS)
             yield result
-    finally:
-        write_spreadsheet(folder / "counts.csv", COLUMNS, rows)
 
 
 def with_prelabels(
@@ -71,11 +67,14 @@ def with_prelabels(
 
 
 def _claim(folder: Path) -> None:
-    """Marks a folder as ours, so that its pictures are never counted as photos."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if any(folder.iterdir()) and not (folder / RESULTS_MARK).exists():
-        raise SettingError(f"{folder} holds files that ricecount did not write: choose another --out")
-    (folder / RESULTS_MARK).touch()
+    """Marks our folders, so that overlays are never counted as photos and a user's files are never overwritten."""
+    if not (folder / "boxes" / RESULTS_MARK).exists():
+        for name in ("counts.csv", "boxes", "overlays"):
+            if (folder / name).exists():
+                raise SettingError(f"{folder / name} exists, and ricecount did not write it: choose another --out")
+    for name in ("boxes", "overlays"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        (folder / name / RESULTS_MARK).touch()
 
 
 def _identity(photo: Path) -> dict[str, int]:

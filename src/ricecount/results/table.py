@@ -1,20 +1,26 @@
 """CSV files that a spreadsheet opens as they were meant."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_spreadsheet(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """The byte order mark tells Excel that this is UTF-8, and an apostrophe keeps text from running as a formula."""
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+@contextmanager
+def spreadsheet(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[object]], None]]:
+    """Yields a function that adds a row, which is on disk at once.
+
+    The byte order mark tells Excel that this is UTF-8, and an apostrophe keeps text from running as a formula.
+    """
+    with path.open("w", buffering=1, encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(columns)
-        for row in rows:
-            cells = (row.get(column) for column in columns)
+
+        def add(row: Iterable[object]) -> None:
             writer.writerow(
-                f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in cells
+                f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row
             )
+
+        add(columns)
+        yield add
