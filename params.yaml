@@ -18,6 +18,7 @@ augment:
   hue: 15
   rotation: 0
   flips: true
+  mosaic: 0.5
 
 train:
   preset: quick # or paper

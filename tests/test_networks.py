@@ -9,6 +9,7 @@ from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import ChannelsLast
 from ricecount.networks.loss import DetectionLoss, mpdiou
 from ricecount.networks.options import NETWORKS
+from ricecount.runtimes.onnxruntime import OnnxRuntime
 from ricecount.runtimes.openvino import OpenVinoRuntime
 from ricecount.runtimes.torch_graph import TorchGraph
 from ricecount.training.graphs import Graphs
@@ -53,7 +54,7 @@ def test_the_exported_graph_computes_what_the_network_does(name, options, tile, 
         for _ in range(30):  # settles the batch norms, or the outputs would hardly depend on the input
             network(images)
         expected = ChannelsLast(network).eval()(images)
-    onnx.save(Graphs(network).float32(), graph := tmp_path / "model.onnx")
+    onnx.save((graphs := Graphs(network)).float32(), graph := tmp_path / "model.onnx")
     assert b"site-packages" not in graph.read_bytes()
     for outputs in (
         OpenVinoRuntime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96)),
@@ -61,6 +62,12 @@ def test_the_exported_graph_computes_what_the_network_does(name, options, tile, 
     ):
         for ours, theirs in zip(outputs, expected, strict=True):
             assert np.abs(np.asarray(ours) - theirs.numpy()).mean() < 0.05 * theirs.std(dim=(1, 2)).mean()
+
+    onnx.save(graphs.int8([pixels[0].numpy()]), graph)
+    reference, ours = (
+        runtime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96))[1] for runtime in (OnnxRuntime, OpenVinoRuntime)
+    )
+    assert np.corrcoef(*((maps - maps.mean(axis=(1, 2))).ravel() for maps in (reference, ours)))[0, 1] > 0.9
 
 
 def test_mpdiou_is_equation_10():

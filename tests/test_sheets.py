@@ -20,6 +20,7 @@ def counts(tmp_path, content, column=None):
         "\ufeffFile,Count\r\n\r\n007,12.5\r\nnorth\\dji_1.jpg,40\r\n,\r\n",
         "file;count\n007.jpg;12,5\nD:\\trial\\north\\DJI_1.JPG;40,0\nsouth/DJI_1.JPG;\n",
         "Counts, by eye\n\nplot\t image \tcount\nA\t007.jpg\t 12,5\nB\tnorth/DJI_1\t40",
+        '"","file","count"\n"1","007.jpg",1.25E+01\n"2","north/DJI_1.JPG",40\n"3","south/DJI_1.JPG",NA\n',
         'photo,heads\n"007.jpg","12,5"\nnorth/DJI_1.JPG,40\nnorth/DJI_1.JPG,40\n',
     ],
 )

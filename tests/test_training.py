@@ -1,11 +1,13 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from conftest import ROOT
 
 from ricecount.datasets.augment import Augmentation
 from ricecount.datasets.crop import Cropping, tiles
+from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.labels.folder import find_labelled, write_labelled
 from ricecount.pipeline.params import read_params
@@ -63,6 +65,18 @@ def test_the_image_cache_is_bounded_and_changes_no_batch(job):
     small, large = (Batches(job.tiles, job.augmentation, room) for room in (3_000_000, 1e9))
     assert all(map(torch.equal, small.draw(40, 64, [1]), large.draw(40, 64, [1])))
     assert len(small.cache) == 2
+
+
+def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):
+    pixels, corners = np.zeros((300, 300, 3), np.uint8), np.mgrid[10:300:70, 10:300:70].reshape(2, -1).T
+    for x, y in corners:
+        pixels[y : y + 30, x : x + 30] = 255
+    write_labelled(tmp_path, "a", pixels, Detections.certain(np.hstack([corners, corners + 30])))
+    images, boxes = Batches(find_labelled(tmp_path), Augmentation(mosaic=1), 1e9).draw(20, 192, [0])
+    for image, labels in zip(images, boxes.round().int(), strict=True):
+        insides = [image[y1:y2, x1:x2].float().mean() for x1, y1, x2, y2 in labels if x2 > x1]
+        assert len(insides) > 2
+        assert min(insides) > 130
 
 
 def test_the_papers_preset():

@@ -32,6 +32,7 @@ class Augmentation(Settings):
     hue: float = Field(15, ge=0, le=180, description="Largest turn of the colour wheel, in degrees")
     rotation: float = Field(0, ge=0, le=45, description="Largest tilt added to the quarter turns, in degrees")
     flips: bool = True
+    mosaic: float = Field(0.5, ge=0, le=1, description="The share of training samples joined from several tiles")
 
     @property
     def live(self) -> Set[Effect]:

@@ -11,6 +11,7 @@ from ricecount.errors import LabelError, listing
 from ricecount.labels.pairing import PhotoIndex
 
 PHOTO_COLUMNS = ("file", "filename", "file name", "image", "image name", "photo", "picture", "name")
+MISSING = ("", "NA")  # R writes the second
 
 
 def read_column(path: Path, photos: PhotoIndex, column: str | None, usual: Sequence[str]) -> dict[str, tuple[str, str]]:
@@ -31,7 +32,7 @@ def read_column(path: Path, photos: PhotoIndex, column: str | None, usual: Seque
     faults = []
     for number, cells in rows:
         place, cells = f"{path}, row {number}", cells + [""] * (len(heading) - len(cells))
-        if not cells[position] or list(map(_tidy, cells)) == heading:
+        if cells[position] in MISSING or list(map(_tidy, cells)) == heading:
             continue
         try:
             if any(cells[len(heading) :]):
@@ -53,7 +54,7 @@ def parse_count(text: str, place: str) -> float:
     """Decimals are allowed, as a count may be the mean of several."""
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         raise LabelError(f"{place}: {text!r} could be thousands or a decimal; write it without the separator")
-    if not re.fullmatch(r"\d+([.,]\d*)?", text):
+    if not re.fullmatch(r"\d+([.,]\d*)?([eE][+-]?0?\d)?", text):
         raise LabelError(f"{place}: {text!r} is not a count; leave the cell empty if there is none")
     return float(text.replace(",", "."))
 

@@ -1,6 +1,7 @@
 """Random training batches, cut from tiles that are kept decoded in memory."""
 
 from collections.abc import Sequence
+from itertools import pairwise, product
 
 import numpy as np
 import torch
@@ -18,15 +19,27 @@ class Batches:
 
     def draw(self, count: int, size: int, seed: Sequence[int]) -> tuple[Tensor, Tensor]:
         """uint8 images [count, size, size, 3] and boxes [count, N, 4], padded with zeros. The seed fixes both."""
-        rng, effects = np.random.default_rng(seed), self.augmentation.live
-        samples = [
-            augment(*self._tile(index), (size, size), self.augmentation, effects, rng)
-            for index in rng.integers(len(self.tiles), size=count).tolist()
-        ]
+        rng = np.random.default_rng(seed)
+        samples = [self._sample(size, rng) for _ in range(count)]
         boxes = np.zeros((count, max(len(labels) for _, labels in samples), 4), np.float32)
         for row, (_, labels) in zip(boxes, samples, strict=True):
             row[: len(labels)] = labels.boxes
         return torch.from_numpy(np.stack([pixels for pixels, _ in samples])), torch.from_numpy(boxes)
+
+    def _sample(self, size: int, rng: np.random.Generator) -> tuple[Array, Detections]:
+        """A mosaic shows panicles cut by a seam, and unlike scenes side by side, as in a stitched picture."""
+        x, y = rng.integers(size // 4, 3 * size // 4, 2).tolist()
+        across, down = [0, size], [0, size]
+        if rng.random() < self.augmentation.mosaic:
+            across, down = [([0, x, size], down), (across, [0, y, size]), ([0, x, size], [0, y, size])][rng.integers(3)]
+        pixels, labels = np.empty((size, size, 3), np.uint8), []
+        for (left, right), (top, bottom) in product(pairwise(across), pairwise(down)):
+            tile, piece = self._tile(int(rng.integers(len(self.tiles)))), (right - left, bottom - top)
+            pixels[top:bottom, left:right], boxes = augment(
+                *tile, piece, self.augmentation, self.augmentation.live, rng
+            )
+            labels.append(boxes.shifted(left, top))
+        return pixels, Detections.join(labels)
 
     def _tile(self, index: int) -> tuple[Array, Detections]:
         if index in self.cache:

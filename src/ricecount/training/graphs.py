@@ -47,6 +47,7 @@ class Graphs:
             # CPUs without VNNI add products in 16 bits, which full-range weights overflow.
             advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
         )
+        _make_activations_unsigned(quantised)
         return self._fed_with_bytes(quantised)
 
     def _grouped(self, pixels: Array) -> Array:
@@ -97,6 +98,15 @@ def _trace(network: Detector) -> onnx.ModelProto:
     assert program is not None
     model: onnx.ModelProto = program.model_proto
     return model
+
+
+def _make_activations_unsigned(model: onnx.ModelProto) -> None:
+    """The values stay the same. With signed ones, OpenVINO computes FasterNet's blocks wrongly."""
+    zero_points = {node.input[2] for node in model.graph.node if node.op_type == "QuantizeLinear"}
+    for stored in model.graph.initializer:
+        if stored.name in zero_points and stored.data_type == TensorProto.INT8:
+            shifted = numpy_helper.to_array(stored).astype(np.int16) + 128
+            stored.CopyFrom(numpy_helper.from_array(np.asarray(shifted, np.uint8), stored.name))
 
 
 def _stem(model: onnx.ModelProto) -> onnx.NodeProto:
