@@ -3,13 +3,13 @@ stages:
     cmd: python -m ricecount.pipeline validate
     deps:
       - data
-      - src/ricecount/pipeline/validate.py
       - src/ricecount/datasets/groups.py
       - src/ricecount/datasets/notes.py
       - src/ricecount/datasets/report.py
       - src/ricecount/datasets/validate.py
-      - src/ricecount/labels
       - src/ricecount/images
+      - src/ricecount/labels
+      - src/ricecount/pipeline/validate.py
     outs:
       - prepared/photos.csv
       - reports/validation.html
@@ -18,8 +18,8 @@ stages:
     cmd: python -m ricecount.pipeline split
     deps:
       - prepared/photos.csv
-      - src/ricecount/pipeline/split.py
       - src/ricecount/datasets/split.py
+      - src/ricecount/pipeline/split.py
     params: [split]
     outs:
       - prepared/splits.csv: {persist: true}
@@ -30,11 +30,13 @@ stages:
       - data
       - prepared/photos.csv
       - prepared/splits.csv
-      - src/ricecount/pipeline/crop.py
+      - src/ricecount/datasets/augment.py
       - src/ricecount/datasets/crop.py
       - src/ricecount/datasets/split.py
-      - src/ricecount/labels
+      - src/ricecount/detections.py
       - src/ricecount/images
+      - src/ricecount/labels
+      - src/ricecount/pipeline/crop.py
     params: [split, crop]
     outs: [prepared/train, prepared/val, prepared/test, prepared/summary.json]
 
@@ -42,8 +44,11 @@ stages:
     cmd: python -m ricecount.pipeline augment
     deps:
       - prepared/train
-      - src/ricecount/pipeline/augment.py
       - src/ricecount/datasets/augment.py
+      - src/ricecount/detections.py
+      - src/ricecount/images
+      - src/ricecount/labels
+      - src/ricecount/pipeline/augment.py
     params: [augment]
     outs: [prepared/augmented]
 
@@ -56,9 +61,12 @@ stages:
         - prepared/augmented
         - prepared/val
         - prepared/summary.json
-        - src/ricecount/pipeline/train.py
         - src/ricecount/datasets/augment.py
+        - src/ricecount/detections.py
+        - src/ricecount/images
+        - src/ricecount/labels
         - src/ricecount/networks
+        - src/ricecount/pipeline/train.py
         - src/ricecount/training/batches.py
         - src/ricecount/training/fit.py
         - src/ricecount/training/recipe.py
@@ -76,15 +84,18 @@ stages:
         - models/trained/${key}
         - prepared/train
         - prepared/val
-        - src/ricecount/pipeline/export.py
-        - src/ricecount/training/export.py
-        - src/ricecount/training/graphs.py
         - src/ricecount/bundle.py
         - src/ricecount/counting
+        - src/ricecount/detections.py
         - src/ricecount/evaluation
         - src/ricecount/images
+        - src/ricecount/labels
+        - src/ricecount/networks
         - src/ricecount/overlap.py
+        - src/ricecount/pipeline/export.py
         - src/ricecount/runtimes
+        - src/ricecount/training/export.py
+        - src/ricecount/training/graphs.py
       outs:
         - models/exported/${key}
 
@@ -95,12 +106,16 @@ stages:
       deps:
         - models/exported/${key}
         - prepared/test
-        - src/ricecount/pipeline/evaluate.py
         - src/ricecount/counting
+        - src/ricecount/detections.py
         - src/ricecount/evaluation
         - src/ricecount/images
+        - src/ricecount/labels
         - src/ricecount/overlap.py
+        - src/ricecount/pipeline/evaluate.py
+        - src/ricecount/results
         - src/ricecount/runtimes
+        - src/ricecount/training/registry.py
       outs:
         - models/candidates/${key}
       metrics:
@@ -115,8 +130,12 @@ stages:
       - models/candidates
       - prepared/val
       - prepared/summary.json
+      - src/ricecount/counting
+      - src/ricecount/evaluation
       - src/ricecount/pipeline/promote.py
+      - src/ricecount/runtimes
       - src/ricecount/training/champion.py
+      - src/ricecount/training/registry.py
     params: [models]
     outs:
       - models/champion: {persist: true}

@@ -54,6 +54,13 @@ def test_a_users_own_counts_csv_is_not_overwritten(flight):
     assert (flight / "counts.csv").read_text() == "mine"
 
 
+def test_another_runs_results_are_neither_overwritten_nor_mixed_in(flight):
+    shutil.copy(flight / "=1+1.jpeg", flight / "田 1/a.jpg")
+    count("a.jpg", "--out", "out", cwd=flight)
+    for arguments in (["田 1/a.jpg"], ["=1+1.jpeg", "--min-score", 0.6]):
+        assert "another run's results" in count(*arguments, "--out", "out", cwd=flight, status=1).stderr
+
+
 def test_a_killed_run_goes_on_and_other_settings_are_never_mixed_in(flight, tmp_path):
     for number in range(60):
         shutil.copy(flight / "a.jpg", flight / f"copy{number}.jpg")

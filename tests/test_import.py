@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import PurePosixPath
 
 import label_formats as formats
 import numpy as np
@@ -10,9 +11,10 @@ from label_formats import write
 from ricecount.datasets.importing import Choices, import_source
 from ricecount.datasets.notes import read_notes
 from ricecount.errors import LabelError, SettingError
+from ricecount.images.find import PRELABELS_RECORD
 from ricecount.images.photo import encode_jpeg
 from ricecount.labels.folder import find_labelled
-from ricecount.labels.prelabels import RECORD
+from ricecount.labels.pairing import PhotoIndex
 
 BOXES = [[0, 0, 30.2, 20], [50.5, 60, 80, 110.7], [100, 5, 160, 45], [20, 70, 44, 120]]
 
@@ -85,6 +87,43 @@ def test_a_published_split_and_the_users_groups_are_noted(photos, source, data):
     ]
 
 
+@pytest.mark.parametrize(
+    ("label", "images", "meant"),
+    [
+        ("day1/a.txt", ["day2/a.jpg"], None),
+        ("north/a.txt", ["north/b.jpg", "south/a.jpg"], None),
+        ("labels/a.txt", ["images/raw/a.jpg", "preview/a.jpg"], "images/raw/a.jpg"),
+        ("a1.txt", ["a1.jpg", "1/a1.jpg"], "a1.jpg"),
+        ("Annotations/a.xml", ["JPEGImages/a.jpg", "SegmentationClass/a.png"], "JPEGImages/a.jpg"),
+        ("boxes/a.txt", ["pictures/a.jpg"], "pictures/a.jpg"),
+        ("labels/val/a.txt", ["images/train/a.jpg", "images/val/a.jpg"], "images/val/a.jpg"),
+    ],
+)
+def test_labels_go_to_their_own_photo_or_to_none(label, images, meant):
+    assert (PhotoIndex(images).find(PurePosixPath(label).stem, label) or [None])[0] == meant
+
+
+def test_a_photo_with_disputed_or_broken_labels_is_not_imported(photos, source, data):
+    formats.voc(source, photos)
+    write(source / "second/a.xml", "<annotation/>")
+    write(source / "Annotations/empty.xml", "<annotation>")
+    done = import_source(source, data, Choices(skip_faulty=True))
+    assert (done.photos, len(done.skipped)) == (1, 2)
+
+
+def test_cvats_rotation_is_applied_in_its_coco_and_voc_exports(photos, source, data):
+    photo = {"a": (*photos["a"][:2], [[40, 50, 84, 58]])}
+    turn = "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes>"
+    for writer, file, old, new in (
+        (formats.coco, "annotations/instances_train2017.json", '"bbox"', '"attributes": {"rotation": 90}, "bbox"'),
+        (formats.voc, "Annotations/a.xml", "</object>", f"{turn}</object>"),
+    ):
+        writer(root := source / writer.__name__, photo)
+        write(root / file, (root / file).read_text().replace(old, new))
+        import_source(root, data, Choices(name="a", replace=True))
+        np.testing.assert_allclose(boxes_by_photo(data)[photo["a"][0]], [[58, 32, 66, 76]], atol=0.01)
+
+
 def test_several_classes_need_a_choice(photos, source, data):
     formats.labelimg(source, photos)
     write(source / "empty.txt", "1 0.5 0.5 0.2 0.2\n")
@@ -128,23 +167,22 @@ def test_a_failed_import_lists_every_fault_and_leaves_data_as_it_was(photos, sou
 
     write(source / "labels/a.txt", "0 .5 .5 .1 .1\n0 80 60 20 20\n0 .5 .5 0 .1\n0 .5 .5 .1 .1 .9\n")
     write(source / "images/empty.jpg", photos["empty"][0][:2000])
-    write(source / "broken.xml", "<annotation>")
+    write(source / "log.json", "{}\n{}")
     with pytest.raises(LabelError) as caught:
         import_source(source, data, Choices(replace=True))
     for cause in (
-        "5 faults",
+        "4 faults",
         "a.txt, line 2",
         "not pixels",
         "line 3: the box has no area",
         "line 4",
         "truncated",
-        "broken.xml",
     ):
         assert cause in str(caught.value)
     assert contents(data.parent) == before
 
     done = import_source(source, data, Choices(replace=True, skip_faulty=True))
-    assert (done.photos, len(done.skipped), len(find_labelled(data))) == (1, 5, 1)
+    assert (done.photos, len(done.skipped), len(find_labelled(data))) == (1, 4, 1)
 
 
 @pytest.mark.parametrize("label_format", ["yolo", "voc", "coco"])
@@ -152,7 +190,7 @@ def test_prelabels_come_back_marked_until_someone_confirms_them(label_format, fl
     command = ("ricecount", "count", flight, "--model", "wheat", "--out", tmp_path / "out", "--labels", label_format)
     run(*command)
     assert "may hold corrections" in run(*command, status=1).stderr
-    (tmp_path / "out/prelabels" / RECORD).unlink()  # as in an export from a labelling tool
+    (tmp_path / "out/prelabels" / PRELABELS_RECORD).unlink()  # as in an export from a labelling tool
 
     assert import_source(tmp_path / "out", data, Choices()).prelabelled == 3
     np.testing.assert_allclose(
@@ -172,5 +210,6 @@ def test_a_changed_or_verified_prelabel_is_a_label(label_format, file, edit, fli
     run("ricecount", "count", flight, "--model", "wheat", "--out", tmp_path / "out", "--labels", label_format)
     path = tmp_path / "out/prelabels" / file
     path.write_text(edit(path.read_text()))
-    import_source(path.parent, data, Choices())
-    assert [name for name, note in read_notes(data).items() if not note.prelabelled] == ["prelabels/images/a.jpg"]
+    path.parent.rename(tmp_path / "out/day one")
+    import_source(tmp_path / "out", data, Choices())
+    assert [name for name, note in read_notes(data).items() if not note.prelabelled] == ["out/images/day one/a.jpg"]

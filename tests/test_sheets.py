@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from ricecount.errors import LabelError
@@ -45,6 +46,17 @@ def test_tables_as_people_save_them(tmp_path, content):
 def test_an_unclear_table_gets_its_cause(tmp_path, content, cause):
     with pytest.raises(LabelError, match=cause):
         counts(tmp_path, content)
+
+
+def test_every_sheet_and_merged_cells_are_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["plot", "photo"], ["A", "north/DJI_1.JPG"], [None, "south/DJI_1.JPG"]):
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    for row in (["photo", "plot"], ["007", "B"]):
+        (book["Day 2"] if "Day 2" in book else book.create_sheet("Day 2")).append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert [value for value, _ in read_column(tmp_path / "t.xlsx", PHOTOS, None, ["plot"]).values()] == ["A", "A", "B"]
 
 
 def test_the_user_names_the_column(tmp_path):

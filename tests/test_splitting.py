@@ -55,9 +55,25 @@ def test_a_new_photo_joins_its_group_and_one_that_bridges_two_parts_is_left_out(
     earlier = assign_parts(old, {}, Shares())
     (new,) = members([9], likely_group=1)
     assert assign_parts([*old, new], earlier, Shares())[new.digest] == earlier[old[1].digest]
-    assert assign_parts(members([0, 1, 2, 9], likely_group=1), earlier, Shares()) == earlier | {new.digest: UNUSED}
+    assert assign_parts(members([0, 1, 9], likely_group=1) + old[2:], earlier, Shares()) == earlier | {
+        new.digest: UNUSED
+    }
+    with pytest.raises(LabelError, match="cannot move"):
+        assign_parts(members(range(3), published="test"), earlier, Shares())
     with pytest.raises(LabelError, match="now belong together"):
         assign_parts(members(range(3), group=1, likely_group=1), earlier, Shares())
+
+
+def test_one_overlapping_flight_is_split_into_runs_and_can_grow():
+    flight = members(range(30), likely_group=0)
+    parts = assign_parts(flight[:20], {}, Shares())
+    assert [parts[member.digest] for member in flight[:20]] == ["train"] * 16 + ["val"] * 2 + ["test"] * 2
+    assert Counter(assign_parts(flight, parts, Shares()).values()) == {"train": 24, "val": 3, "test": 3}
+
+
+def test_copies_are_never_cut_into_regions_apart():
+    with pytest.raises(LabelError, match="form only 1 groups"):
+        assign_parts(members(range(2), group=0, likely_group=0), {}, Shares())
 
 
 def test_published_parts_are_kept_and_prelabels_only_train():
@@ -65,7 +81,7 @@ def test_published_parts_are_kept_and_prelabels_only_train():
     parts = assign_parts(published + prelabelled + members([40]), {}, Shares())
     assert {parts[m.digest] for m in published} == {"test"}
     assert {parts[m.digest] for m in prelabelled} == {"train"}
-    with pytest.raises(LabelError, match="no photo is left for the val part"):
+    with pytest.raises(LabelError, match="no photo is left"):
         assign_parts(prelabelled, {}, Shares())
 
 
@@ -76,7 +92,8 @@ def test_published_parts_are_kept_and_prelabels_only_train():
         ("DJI_0001_1 DJI_0001_2_7 DJI_0002_1", [0, 0, 1]),
         ("north_0_0 north_1280_640 south_0_0", [0, 0, 1]),
         ("a_r0_c1 a_x640_y0 a_tile_3 b_crop2 b_aug1_flip c", [0, 0, 0, 1, 1, 2]),
-        ("photo_1_1 photo_1_2 photo_2_1", [0, 0, 1]),
+        ("ortho_0_0_640_640 ortho_512_0_1152_640", [0, 0]),
+        ("DJI_0001 DJI_0001_p3_x10_y20 DJI_0001_p9_x0_y0 2023-08-15_001 2023-08-15_002", [0, 0, 0, 1, 2]),
         ("a_jpg.rf.1f a_jpg.rf.2e b_jpg.rf.3d", [0, 0, 1]),
         ("IMG_20240901_103000 IMG_20240901_103005 20240901_001 20240901_002", [0, 1, 2, 3]),
     ],

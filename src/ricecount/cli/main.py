@@ -1,5 +1,6 @@
 """Gathers the commands, and turns errors into messages."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -38,6 +39,8 @@ def _about(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not suit the terminal
     try:
         app()
     except (RicecountError, OSError) as error:

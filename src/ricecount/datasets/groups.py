@@ -24,9 +24,10 @@ EARTH_RADIUS = 6_371_000
 _ROBOFLOW_COPY = re.compile(r"(_(jpe?g|png|tiff?|bmp|webp))?\.rf\..*", re.IGNORECASE)
 _MARKED_PIECE = re.compile(
     r"([ _.-]+((tile|crop|patch|slice|aug|augmented|rot|rotated?|flip|flipped|[hv]flip|flip[hv]|mirror|blur|noise"
-    r"|bright|brightness|contrast|copy)([ _-]?\d+){0,4}|[rx]\d+[_-]?[cy]\d+|row\d+[_-]?col\d+|\(\d\)))+$",
+    r"|bright|brightness|contrast|copy)([ _-]?\d+){0,4}|(p\d+_)?[rx]\d+[_-]?[cy]\d+|row\d+[_-]?col\d+|\(\d\)))+$",
     re.IGNORECASE,
 )
+_DATE = re.compile(r"(?<!\d)(20\d\d)-(\d\d)-(\d\d)(?!\d)")
 _CAMERA_PIECE = re.compile(r"(.*(?:DJI|IMG|DSC)_\d{4})(?:[_-]\d+)*", re.IGNORECASE)
 _GRID_PIECE = re.compile(r"(.+?)(?:(?:[_-]\d{1,5}){2}){1,2}")
 _NUMBERED_PIECE = re.compile(r"(.*\d)(?<!\d{6})[_-]\d{1,4}")  # after a date, the number is a photo's
@@ -65,10 +66,7 @@ def certain_links(photos: Sequence[Traits]) -> list[Link]:
 def likely_links(photos: Sequence[Traits]) -> list[Link]:
     """Tiles by their names, and overlap by GPS. A photo that the user gave a group is left to that."""
     free = [index for index, photo in enumerate(photos) if not photo.group]
-    stems = [_MARKED_PIECE.sub("", _ROBOFLOW_COPY.sub("", PurePosixPath(photos[i].name).stem)) for i in free]
-    sources = [_source_name(stem, _CAMERA_PIECE, _GRID_PIECE, _NUMBERED_PIECE) for stem in stems]
-    if len(set(sources)) == 1:  # as in photo_12_3, where the first number is the photo's
-        sources = [_source_name(stem, _CAMERA_PIECE, _NUMBERED_PIECE) for stem in stems]
+    sources = [_source_name(PurePosixPath(photos[index].name).stem) for index in free]
     links = [*_sharing(sources), *_overlapping([photos[i].position for i in free])]
     return [(free[a], free[b]) for a, b in links]
 
@@ -78,8 +76,10 @@ def groups_from(links: Iterable[Link], count: int) -> list[int]:
     return list(connected_components(coo_array((np.ones(len(a)), (a, b)), (count, count)), directed=False)[1].tolist())
 
 
-def _source_name(stem: str, *patterns: re.Pattern[str]) -> str:
-    return next((found[1] for pattern in patterns if (found := pattern.fullmatch(stem))), stem)
+def _source_name(stem: str) -> str:
+    stem = _DATE.sub(r"\1\2\3", _MARKED_PIECE.sub("", _ROBOFLOW_COPY.sub("", stem)))
+    matches = (pattern.fullmatch(stem) for pattern in (_CAMERA_PIECE, _GRID_PIECE, _NUMBERED_PIECE))
+    return next((found[1] for found in matches if found), stem)
 
 
 def _sharing(keys: Iterable[Hashable]) -> list[Link]:

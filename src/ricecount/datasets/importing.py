@@ -74,11 +74,13 @@ def import_source(source: Path, data: Path, choices: Choices) -> Imported:
 
 def _unzip(source: Path, folder: Path) -> Path:
     try:
-        with zipfile.ZipFile(source) as archive:
+        with zipfile.ZipFile(source, metadata_encoding="utf-8") as archive:
             size = sum(member.file_size for member in archive.infolist())
             if 2 * size > shutil.disk_usage(folder.parent).free:
                 raise SettingError(f"{source} unpacks to {size / 1e9:.1f} GB, and the disk lacks room for twice that")
             archive.extractall(folder)
+    except UnicodeDecodeError:
+        raise LabelError(f"the names in {source} are not UTF-8: unpack it, and import the folder") from None
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise LabelError(f"{source} is not a folder or a readable zip file: {error}") from None
     return folder
@@ -141,7 +143,7 @@ def _stems(photos: Iterable[SourcePhoto]) -> dict[str, str]:
     stems: dict[str, str] = {}
     taken: set[str] = set()
     for photo in photos:
-        path = PurePosixPath(photo.name)
+        path = PurePosixPath(photo.name.encode(errors="replace").decode())
         stem = wanted = "/".join([*(part for part in path.parent.parts if part.lower() != "images"), path.stem])
         while stem.casefold() in taken:
             stem = f"{wanted} ({len(taken)})" if stem == wanted else f"{stem}+"

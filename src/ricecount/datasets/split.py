@@ -1,8 +1,9 @@
 """Which photos train, validate and test. Photos are split before they are cropped or augmented."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, chain, pairwise, repeat
 from typing import Literal
 
 from pydantic import PositiveFloat
@@ -14,7 +15,8 @@ from ricecount.settings import Settings
 Part = Literal["train", "val", "test"]
 PARTS: tuple[Part, ...] = ("train", "val", "test")
 REGIONS = "regions"  # in place of a part: the photo gives one region to each
-UNUSED = "unused"  # the photo shares ground with two parts
+UNUSED = "unused"  # the photo shares ground with several parts
+AFRESH = "To split afresh, delete prepared/splits.csv, and models/champion, which knows the old split"
 
 
 class Shares(Settings):
@@ -44,44 +46,66 @@ def assign_parts(members: Sequence[Member], earlier: Mapping[str, str], shares: 
     new group joins the part that is furthest below its share.
     """
     parts = {m.digest: earlier[m.digest] for m in members if earlier.get(m.digest, UNUSED) != UNUSED}
-    parts |= {m.digest: m.published for m in members if m.published}
-    _refuse_leaks(members, parts)
+    for member in (member for member in members if member.published):
+        if parts.setdefault(member.digest, member.published) != member.published:
+            raise LabelError(
+                f"{member.photo} was in {parts[member.digest]}, and cannot move to {member.published}. {AFRESH}"
+            )
+    for group in _grouped(members, "group"):
+        placed = {parts[member.digest]: member.photo for member in group if member.digest in parts}
+        if len(placed) > 1:
+            raise LabelError(
+                f"{' and '.join(f'{p} ({part})' for part, p in placed.items())} now belong together. {AFRESH}"
+            )
 
-    groups = defaultdict(list)
-    for member in members:
-        groups[member.likely_group].append(member)
     fresh = []
-    for group in groups.values():
-        digests = {member.digest for member in group}
-        if taken := {parts[digest] for digest in digests if digest in parts}:
-            parts |= dict.fromkeys(digests - parts.keys(), taken.pop() if len(taken) == 1 else UNUSED)
-        elif all(member.prelabelled for member in group):
-            parts |= dict.fromkeys(digests, "train")
-        else:
-            fresh.append(digests)
+    for likely in _grouped(members, "likely_group"):
+        # A guessed group that is in all three parts already was too coarse to go by.
+        is_everywhere = {parts.get(member.digest) for member in likely} >= set(PARTS)
+        for group in _grouped(likely, "group") if is_everywhere else [likely]:
+            if taken := {parts[member.digest] for member in group if member.digest in parts}:
+                part = taken.pop() if len(taken) == 1 and REGIONS not in taken else UNUSED
+                parts |= {member.digest: part for member in group if member.digest not in parts}
+            elif all(member.prelabelled for member in group):
+                parts.update((member.digest, "train") for member in group)
+            else:
+                fresh.append(group)
 
     sizes = Counter(parts.values())
-    if not sizes[REGIONS] and len(fresh) < sum(not sizes[part] for part in PARTS):
-        if not fresh:
-            lacking = next(part for part in PARTS if not sizes[part])
-            raise LabelError(f"no photo is left for the {lacking} part: add photos whose labels a person has checked")
-        return parts | dict.fromkeys(set().union(*fresh), REGIONS)
-    for digests in sorted(fresh, key=lambda digests: (-len(digests), min(digests))):
+    lacking = [] if sizes[REGIONS] else [part for part in PARTS if not sizes[part]]
+    if len(fresh) < len(lacking):
+        return parts | _split_few([member for group in fresh for member in group], shares)
+    for digests in sorted(({m.digest for m in group} for group in fresh), key=lambda d: (-len(d), min(d))):
         emptiest = min(PARTS, key=lambda part: sizes[part] / shares.of(part))
         parts |= dict.fromkeys(digests, emptiest)
         sizes[emptiest] += len(digests)
     return parts
 
 
-def _refuse_leaks(members: Sequence[Member], parts: Mapping[str, str]) -> None:
-    first: dict[int, Member] = {}
-    for member in (member for member in members if member.digest in parts):
-        other = first.setdefault(member.group, member)
-        if parts[other.digest] != parts[member.digest]:
-            raise LabelError(
-                f"{other.photo} ({parts[other.digest]}) and {member.photo} ({parts[member.digest]}) now belong "
-                "together. To split afresh, delete prepared/splits.csv, and models/champion, which knows the old split"
-            )
+def _split_few(members: Sequence[Member], shares: Shares) -> dict[str, str]:
+    """With too few groups for three parts, the ground itself is divided."""
+    if not members:
+        raise LabelError("no photo is left for the val or test part: add photos whose labels a person has checked")
+    in_order = sorted(members, key=lambda member: re.sub(r"\d+", lambda number: number[0].zfill(12), member.photo))
+    groups = _grouped(in_order, "group")
+    if len(groups) >= len(PARTS):
+        # One flight, or one photo's tiles. Runs of neighbours share far less ground than a shuffle would.
+        val, test = (max(round(len(groups) * shares.of(part)), 1) for part in PARTS[1:])
+        run = (["train"] * max(len(groups) - val - test, 1) + ["val"] * val)[: len(groups) - 1]
+        return {m.digest: part for group, part in zip(groups, chain(run, repeat("test")), strict=False) for m in group}
+    if len({member.digest for member in members}) > len(groups):
+        raise LabelError(
+            f"as copies or by your groups, the {len(members)} photos form only {len(groups)} groups, and three parts "
+            "need three: add other photos, or import with finer --groups"
+        )
+    return {member.digest: REGIONS for member in members}
+
+
+def _grouped(members: Iterable[Member], by: str) -> list[list[Member]]:
+    groups = defaultdict(list)
+    for member in members:
+        groups[getattr(member, by)].append(member)
+    return list(groups.values())
 
 
 def regions(width: int, height: int, shares: Shares) -> dict[Part, Window]:

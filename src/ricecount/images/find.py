@@ -8,7 +8,8 @@ from ricecount.errors import ImageError
 
 SUFFIXES = {".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"}
 RESULTS_MARK = ".ricecount-results"  # a folder that holds this file was written by `count --out`
-_SYSTEM_PREFIXES = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+PRELABELS_RECORD = "prelabels.record"  # and one with this holds copies of photos, for a person to label
+_SYSTEM_PREFIXES = (".", "lost+found", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
 def find_files(folder: Path, with_prelabels: bool = True) -> list[Path]:
@@ -18,8 +19,8 @@ def find_files(folder: Path, with_prelabels: bool = True) -> list[Path]:
         raise error  # a folder that cannot be listed must not pass for an empty one
 
     def wanted(parent: str, name: str) -> bool:
-        is_ours = Path(parent, name, RESULTS_MARK).exists() and not (with_prelabels and name == "prelabels")
-        return not name.startswith(_SYSTEM_PREFIXES) and not is_ours
+        marks = [RESULTS_MARK] if with_prelabels else [RESULTS_MARK, PRELABELS_RECORD]
+        return not name.startswith(_SYSTEM_PREFIXES) and not any(Path(parent, name, mark).exists() for mark in marks)
 
     found, seen = [], set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ricecount.detections import Detections
-from ricecount.labels.rows import Annotation, Row, enclosing, joined
+from ricecount.labels.rows import Annotation, Row, enclosing, joined, turned
 
 
 def read_json(path: Path) -> tuple[str, list[Annotation]]:
@@ -36,6 +36,7 @@ def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
         elif shape.get("bbox"):
             x, y, width, height = map(float, shape["bbox"])
             row = Row(place, str(shape["bbox"]), category, x, y, x + width, y + height)
+            row = turned(row, float((shape.get("attributes") or {}).get("rotation", 0)))
         else:
             values = [float(value) for polygon in shape["segmentation"] for value in polygon]
             row = enclosing(place, str(values), category, values[::2], values[1::2])

@@ -13,7 +13,7 @@ from platformdirs import user_data_path
 from ricecount.cores import map_in_threads
 from ricecount.detections import Detections
 from ricecount.digest import digest_of
-from ricecount.images.find import RESULTS_MARK, short_names
+from ricecount.images.find import PRELABELS_RECORD, short_names
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.labels.json_formats import write_coco
 from ricecount.labels.xml_formats import write_voc
@@ -23,7 +23,6 @@ from ricecount.overlap import touching_pairs
 Format = Literal["yolo", "voc", "coco"]
 
 CATEGORY = "panicle"
-RECORD = "prelabels.record"
 UNMOVED = 1.5  # pixels; tools round what they load and save
 
 
@@ -54,9 +53,8 @@ def write_prelabels(folder: Path, found: Mapping[Path, Detections], label_format
         write_coco(partial / "annotations.json", (entry for _, entry in written), CATEGORY)
     record = json.dumps({digest: entry[1].boxes.astype(float).round(1).tolist() for digest, entry in written})
     _kept_records().mkdir(parents=True, exist_ok=True)
-    for path in (partial / RECORD, _kept_records() / digest_of(record.encode())):
+    for path in (partial / PRELABELS_RECORD, _kept_records() / digest_of(record.encode())):
         path.write_text(record)
-    (partial / RESULTS_MARK).touch()
     partial.rename(folder)
 
 
@@ -65,7 +63,7 @@ class Prelabels:
 
     def __init__(self, source: Path) -> None:
         self._boxes = defaultdict(list)
-        for path in (*source.rglob(RECORD), *_kept_records().glob("*")):
+        for path in (*source.rglob(PRELABELS_RECORD), *_kept_records().glob("*")):
             for digest, boxes in json.loads(path.read_bytes()).items():
                 self._boxes[digest].append(Detections.certain(boxes))
 

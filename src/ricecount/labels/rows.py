@@ -58,6 +58,16 @@ def enclosing(place: str, text: str, category: str, xs: Sequence[float], ys: Seq
     return Row(place, text, category, min(xs), min(ys), max(xs), max(ys))
 
 
+def turned(row: Row, degrees: float) -> Row:
+    """CVAT writes a rotated box as the upright one and an angle, whatever the format."""
+    if not degrees:
+        return row
+    cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
+    x, y, across, down = (row.x1 + row.x2) / 2, (row.y1 + row.y2) / 2, (row.x2 - row.x1) / 2, (row.y2 - row.y1) / 2
+    across, down = across * cos + down * sin, across * sin + down * cos
+    return row._replace(x1=x - across, y1=y - down, x2=x + across, y2=y + down)
+
+
 def joined(groups: Iterable[Sequence[Row]]) -> list[Row]:
     """One row for each group of pieces, such as the parts of a panicle on both sides of a leaf."""
     return [

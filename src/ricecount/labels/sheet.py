@@ -19,35 +19,37 @@ def read_column(path: Path, photos: PhotoIndex, column: str | None, usual: Seque
 
     The column is `column`, or else the one with a `usual` heading, or else the only one beside the photos'.
     """
-    heading, rows = _find_table(path)
-    key = heading.index(next(name for name in PHOTO_COLUMNS if name in heading))
-    others = [name for position, name in enumerate(heading) if name and position != key]
-    matches = [name for name in others if name in ([_tidy(column)] if column else usual)]
-    matches = matches or ([] if column else others)
-    if len(matches) != 1:
-        raise LabelError(f"{path}: say which column to use with --column; the columns are {', '.join(others)}")
-    position = heading.index(matches[0])
-
     values: dict[str, tuple[str, str]] = {}
     faults = []
-    for number, cells in rows:
-        place, cells = f"{path}, row {number}", cells + [""] * (len(heading) - len(cells))
-        if cells[position] in MISSING or list(map(_tidy, cells)) == heading:
-            continue
-        try:
-            if any(cells[len(heading) :]):
-                raise LabelError("it has more cells than the heading; put quotes around a value with a comma")
-            # Spreadsheets take an apostrophe to mean "text", and our own tables use it.
-            name, _ = photos.find(cells[key]) or photos.find(cells[key].removeprefix("'")) or ("", 0)
-            if not name:
-                raise LabelError(f"there is no photo {cells[key]!r}")
-            if values.setdefault(name, (cells[position], place))[0] != cells[position]:
-                raise LabelError(f"{name} has another value in {values[name][1]}")
-        except LabelError as error:
-            faults.append(f"{place}: {error}")
+    for where, heading, rows in _find_tables(path):
+        key = heading.index(next(name for name in PHOTO_COLUMNS if name in heading))
+        position = _choose_column(where, heading, key, column, usual)
+        for number, cells in rows:
+            place, cells = f"{where}, row {number}", cells + [""] * (len(heading) - len(cells))
+            if cells[position] in MISSING or list(map(_tidy, cells)) == heading:
+                continue
+            try:
+                if any(cells[len(heading) :]):
+                    raise LabelError("it has more cells than the heading; put quotes around a value with a comma")
+                # Spreadsheets take an apostrophe to mean "text", and our own tables use it.
+                name, _ = photos.find(cells[key]) or photos.find(cells[key].removeprefix("'")) or ("", ())
+                if not name:
+                    raise LabelError(f"there is no photo {cells[key]!r}")
+                if values.setdefault(name, (cells[position], place))[0] != cells[position]:
+                    raise LabelError(f"{name} has another value in {values[name][1]}")
+            except LabelError as error:
+                faults.append(f"{place}: {error}")
     if faults or not values:
-        raise LabelError(listing(faults or [f"{path}: the column {matches[0]!r} is empty"]))
+        raise LabelError(listing(faults or [f"{path}: no photo has a value"]))
     return values
+
+
+def _choose_column(where: str, heading: list[str], key: int, column: str | None, usual: Sequence[str]) -> int:
+    others = [name for position, name in enumerate(heading) if name and position != key]
+    matches = [name for name in others if name in ([_tidy(column)] if column else usual)] or ([] if column else others)
+    if len(matches) != 1:
+        raise LabelError(f"{where}: say which column to use with --column; the columns are {', '.join(others)}")
+    return heading.index(matches[0])
 
 
 def parse_count(text: str, place: str) -> float:
@@ -59,30 +61,36 @@ def parse_count(text: str, place: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _find_table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The tidied heading, and the numbered rows below it."""
-    for table in _readings(path):
-        for number, cells in enumerate(table, 1):
+def _find_tables(path: Path) -> list[tuple[str, list[str], list[tuple[int, list[str]]]]]:
+    """For each sheet with a table: where it is, its tidied heading, and the numbered rows below that."""
+    tables = {}
+    for where, grid in _readings(path):
+        for number, cells in enumerate(grid, 1):
             heading = list(map(_tidy, cells))
-            if sum(map(bool, heading)) > 1 and set(heading) & set(PHOTO_COLUMNS):
-                return heading, [
-                    (n, [cell.strip() for cell in row]) for n, row in enumerate(table[number:], number + 1)
-                ]
-    raise LabelError(f"{path}: no heading row names a column of photos (file, image or photo) and one of values")
+            if where not in tables and len(set(heading) - {""}) > 1 and set(heading) & set(PHOTO_COLUMNS):
+                rows = [(n, [cell.strip() for cell in row]) for n, row in enumerate(grid[number:], number + 1)]
+                tables[where] = where, heading, rows
+    if not tables:
+        raise LabelError(f"{path}: no heading row names a column of photos (file, image or photo) and one of values")
+    return list(tables.values())
 
 
-def _readings(path: Path) -> Iterator[list[list[str]]]:
+def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
     """Each sheet of a workbook, or a text file split by each delimiter."""
     try:
         if path.suffix.lower() == ".xlsx":
             import openpyxl
 
             for sheet in openpyxl.load_workbook(path, data_only=True).worksheets:
-                yield [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
+                grid = [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
+                for merged in sheet.merged_cells.ranges:  # only the first of merged cells holds their value
+                    for row in grid[merged.min_row : merged.max_row]:
+                        row[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
+                yield f"{path}, sheet {sheet.title}", grid
         else:
             text = path.read_text(encoding="utf-8-sig")
             for delimiter in ";\t,":
-                yield list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+                yield str(path), list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
     except UnicodeDecodeError:
         raise LabelError(f"{path} is not UTF-8 text: save it as CSV UTF-8 or as xlsx") from None
     except (csv.Error, zipfile.BadZipFile, KeyError) as error:

@@ -12,11 +12,12 @@ from ricecount.images.find import SUFFIXES, find_files
 from ricecount.images.photo import Photo
 from ricecount.labels import yolo
 from ricecount.labels.json_formats import read_json
-from ricecount.labels.pairing import PhotoIndex
+from ricecount.labels.pairing import Fit, PhotoIndex
 from ricecount.labels.rows import Annotation, find_faults, to_boxes
 from ricecount.labels.xml_formats import read_xml
 
 Format = Literal["yolo", "voc", "coco", "labelme", "cvat"]
+LABEL_SUFFIXES = {"yolo": ".txt", "voc": ".xml", "cvat": ".xml", "coco": ".json", "labelme": ".json"}
 
 
 @dataclass(frozen=True)
@@ -62,26 +63,31 @@ def read_source(root: Path, classes: Collection[str] = (), only: Format | None =
     files = {path.relative_to(root).as_posix(): path for path in find_files(root)}
     images = {name: path for name, path in files.items() if path.suffix.lower() in SUFFIXES}
     index, source = PhotoIndex(images), Source()
-    by_format = _read_label_files(root, files, index, source.faults)
+    by_format, unreadable = _read_label_files(root, files, index)
     if only is None and len(by_format) > 1:
         raise LabelError(f"the labels are in several formats: choose with --format {' or '.join(sorted(by_format))}")
     source.format = only or next(iter(by_format), "")
+    # A broken file of another kind, such as a log, is none of our business.
+    source.faults = [fault for suffix, fault in unreadable if LABEL_SUFFIXES.get(source.format, suffix) == suffix]
 
-    claims: dict[str, tuple[float, Annotation, str]] = {}
+    claims: dict[str, tuple[Fit, Annotation, str]] = {}
+    disputed = set()
     for annotation in by_format.get(source.format, []):
         label_name = annotation.file.relative_to(root).as_posix()
         reference = annotation.image or annotation.file.stem
         try:
-            name, fit = index.find(reference, label_name) or ("", 0)
+            name, fit = index.find(reference, label_name) or ("", ())
             if not name:
                 raise LabelError(f"there is no photo {reference!r}")
             if name in claims and claims[name][0] == fit and claims[name][1].rows != annotation.rows:
+                disputed.add(name)
                 raise LabelError(f"{claims[name][2]} also labels {name}, differently")
         except LabelError as error:
             source.faults.append(f"{label_name}: {error}")
             continue
         if name not in claims or fit > claims[name][0]:
             claims[name] = fit, annotation, label_name
+    claims = {name: claim for name, claim in claims.items() if name not in disputed}
     if not claims and not source.faults:
         raise LabelError(f"found {len(images)} photos, but no YOLO, Pascal VOC, COCO, LabelMe or CVAT labels for them")
 
@@ -95,9 +101,11 @@ def read_source(root: Path, classes: Collection[str] = (), only: Format | None =
 
 
 def _read_label_files(
-    root: Path, files: dict[str, Path], index: PhotoIndex, faults: list[str]
-) -> dict[str, list[Annotation]]:
+    root: Path, files: dict[str, Path], index: PhotoIndex
+) -> tuple[dict[str, list[Annotation]], list[tuple[str, str]]]:
+    """Annotations by format, and the suffix and fault of each file that cannot be read."""
     by_format: dict[str, list[Annotation]] = {}
+    unreadable = []
     class_names = yolo.ClassNames(root)
     for name, path in files.items():
         kind, annotations = "", list[Annotation]()
@@ -110,12 +118,12 @@ def _read_label_files(
                 case ".txt" if index.find(path.stem, name):  # other text files are notes and lists
                     kind, annotations = "yolo", [_read_yolo(path, class_names.within(path.parent))]
         except KeyError as error:
-            faults.append(f"{name}: an entry lacks {error}")
+            unreadable.append((path.suffix.lower(), f"{name}: an entry lacks {error}"))
         except (LabelError, ParseError, ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-            faults.append(f"{name}: {error}")
+            unreadable.append((path.suffix.lower(), f"{name}: {error}"))
         if annotations:
             by_format.setdefault(kind, []).extend(annotations)
-    return by_format
+    return by_format, unreadable
 
 
 def _read_yolo(path: Path, names: dict[str, str]) -> Annotation:

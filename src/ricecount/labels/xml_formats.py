@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ricecount.detections import Detections
-from ricecount.labels.rows import Annotation, enclosing, joined
+from ricecount.labels.rows import Annotation, enclosing, joined, turned
 
 VOC_CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -29,7 +29,8 @@ def _voc(path: Path, root: Element) -> Annotation:
         corners = [shape.findtext(f"bndbox/{corner}", "").strip() for corner in VOC_CORNERS]
         values = [_number(corner) for corner in corners]
         category = shape.findtext("name", "").strip()
-        rows.append(enclosing(f"object {number}", " ".join(corners), category, values[::2], values[1::2]))
+        row = enclosing(f"object {number}", " ".join(corners), category, values[::2], values[1::2])
+        rows.append(turned(row, _number(shape.findtext("attributes/attribute[name='rotation']/value", "0"))))
     # The file name inside goes stale when photos are renamed, so the label file's own name is used.
     size = _size(root.findtext("size/width"), root.findtext("size/height"))
     return Annotation(path, rows, size=size, confirmed=root.get("verified") == "yes")
@@ -41,6 +42,7 @@ def _cvat(path: Path, image: Element) -> Annotation:
         points, category = _cvat_points(shape), shape.get("label", "")
         text = f"{shape.tag} " + " ".join(f"{point.real:g},{point.imag:g}" for point in points)
         row = enclosing(f"{name} shape {number}", text, category, [p.real for p in points], [p.imag for p in points])
+        row = turned(row, _number(shape.get("rotation", "0"))) if shape.tag == "box" else row
         pieces[category, shape.get("group_id", f"alone {number}")].append(row)
     return Annotation(path, joined(pieces.values()), name, size=_size(image.get("width"), image.get("height")))
 
@@ -49,11 +51,10 @@ def _cvat_points(shape: Element) -> list[complex]:
     def point(x: str, y: str) -> complex:
         return complex(_number(shape.get(x)), _number(shape.get(y)))
 
-    turn = cmath.rect(1, math.radians(_number(shape.get("rotation", "0"))))
     if shape.tag == "box":
-        centre, half = (point("xtl", "ytl") + point("xbr", "ybr")) / 2, (point("xbr", "ybr") - point("xtl", "ytl")) / 2
-        return [centre + corner * turn for corner in (half, -half, half.conjugate(), -half.conjugate())]
+        return [point("xtl", "ytl"), point("xbr", "ybr")]
     if shape.tag == "ellipse":
+        turn = cmath.rect(1, math.radians(_number(shape.get("rotation", "0"))))
         across, down = point("rx", "ry").real * turn, point("rx", "ry").imag * turn * 1j
         reach = complex(math.hypot(across.real, down.real), math.hypot(across.imag, down.imag))
         return [point("cx", "cy") - reach, point("cx", "cy") + reach]

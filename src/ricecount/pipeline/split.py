@@ -15,7 +15,10 @@ def run(workspace: Workspace, params: Params) -> None:
     if any(not row.get("digest") or row.get("part") not in (*PARTS, REGIONS, UNUSED) for row in rows):
         raise SettingError(f"{workspace.splits} is damaged: restore it with `dvc checkout`")
     earlier = {row["digest"]: row["part"] for row in rows}
-    parts = assign_parts(members, earlier, params.split)
+    by_name = {row.get("photo"): row["part"] for row in rows}  # a photo that was saved again has a new digest
+    parts = assign_parts(
+        members, {m.digest: by_name[m.photo] for m in members if m.photo in by_name} | earlier, params.split
+    )
 
     present = [{"photo": member.photo, "digest": member.digest, "part": parts[member.digest]} for member in members]
     # A photo that is away for now comes back to the same part.
@@ -30,6 +33,9 @@ def run(workspace: Workspace, params: Params) -> None:
             "Figures from regions of one photo flatter a model."
         )
     if sizes[UNUSED]:
-        print(f"{sizes[UNUSED]} photos share ground with two parts, and are left out.")
+        print(f"{sizes[UNUSED]} photos share ground with several parts, and are left out.")
     if len({(m.likely_group, parts[m.digest]) for m in members if parts[m.digest] != UNUSED}) > len(groups):
-        print("By their names or GPS, some photos in different parts show the same ground. Figures may be too good.")
+        print(
+            "By their names or GPS, some photos in different parts show the same ground, so figures may be too good. "
+            "`ricecount import --groups` tells which belong together."
+        )

@@ -28,7 +28,7 @@ def count_into(
     factor, thresholds = counter.settle(scale, min_score)
     settings = {"format": FORMAT, "model": counter.model, "scale": factor, "min_score": thresholds.score}
     names = short_names(photos)
-    _claim(folder)
+    _claim(folder, settings, {name.as_posix(): str(photo.resolve()) for photo, name in names.items()})
 
     def count(photo: Path) -> Count | Failure:
         name = names[photo]
@@ -66,15 +66,20 @@ def with_prelabels(
         prelabels.write_prelabels(target, found, label_format)
 
 
-def _claim(folder: Path) -> None:
-    """Marks our folders, so that overlays are never counted as photos and a user's files are never overwritten."""
-    if not (folder / "boxes" / RESULTS_MARK).exists():
-        for name in ("counts.csv", "boxes", "overlays"):
-            if (folder / name).exists():
-                raise SettingError(f"{folder / name} exists, and ricecount did not write it: choose another --out")
-    for name in ("boxes", "overlays"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-        (folder / name / RESULTS_MARK).touch()
+def _claim(folder: Path, settings: dict[str, Any], sources: dict[str, str]) -> None:
+    """Refuses a folder in which this run would overwrite other work, or sit beside results of other settings."""
+    mark = folder / "boxes" / RESULTS_MARK
+    earlier = json.loads(mark.read_bytes()) if mark.exists() else {"settings": settings, "sources": {}}
+    obstacles = [name for name in ("counts.csv", "boxes", "overlays") if (folder / name).exists() and not mark.exists()]
+    if obstacles:
+        raise SettingError(f"{folder / obstacles[0]} exists, and ricecount did not write it: choose another --out")
+    for name, source in earlier["sources"].items():
+        is_replaced = name in sources and sources[name] != source and Path(source).exists()
+        is_left_behind = name not in sources and earlier["settings"] != settings
+        if is_replaced or is_left_behind:
+            raise SettingError(f"{folder} holds another run's results, for {source}: choose another --out")
+    _write_whole(mark, json.dumps({"settings": settings, "sources": earlier["sources"] | sources}).encode())
+    _write_whole(folder / "overlays" / RESULTS_MARK, b"")  # so that overlays are never counted as photos
 
 
 def _identity(photo: Path) -> dict[str, int]:
