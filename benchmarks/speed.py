@@ -158,7 +158,8 @@ def main(workspace: Path, scratch: Path) -> None:
         write_frames(prepared / "val", scratch / "val", 2),
     )
     files = [str(frame.image) for frame in frames]
-    inputs = [[str(find_labelled(prepared / "test")[0].image)], files[:1], files]
+    tiles = sorted(find_labelled(prepared / "test"), key=lambda tile: len(tile.open()[1]))
+    inputs = [[str(tiles[len(tiles) // 2].image)], files[:1], files]
     run(sys.executable, "-m", "benchmarks.peer_models", models / "yolov8n", prepared / "train", scratch)
     checkpoint, int8 = str(scratch / "yolov8n.pt"), str(scratch / "yolov8n_int8_openvino_model")
 
