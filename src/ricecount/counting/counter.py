@@ -22,7 +22,7 @@ Watch = Callable[[str, Any], None]  # told of each finished stage, with what it 
 
 WINDOW = 1472  # the longest side of a window; it is the same on every machine, so that counts are too
 SMALLEST_SCALE, LARGEST_SCALE = 0.01, 8.0
-LOWEST_SCORE = 0.01
+LOWEST_SCORE = 0.001  # below this nearly every cell is a box
 MOST_PHOTOS_IN_FLIGHT = 6  # each holds its decoded pixels
 
 
@@ -55,7 +55,7 @@ class Count:
             "height": self.height,
             "count": self.count,
             "boxes": self.boxes.astype(float).round(1).tolist(),
-            "scores": self.scores.astype(float).round(3).tolist(),
+            "scores": self.scores.astype(float).round(4).tolist(),
             "scale": self.scale,
             "area_m2": None,
             "per_m2": None,
@@ -124,9 +124,9 @@ class Counter:
             raise SettingError(f"the scale must be auto or from {SMALLEST_SCALE} to {LARGEST_SCALE:g}, not {scale!r}")
         if min_score is None:
             return factor, self.thresholds
-        if not LOWEST_SCORE <= min_score < 1:
-            raise SettingError(f"the minimum score must be at least {LOWEST_SCORE} and below 1, not {min_score!r}")
-        return factor, self.thresholds.model_copy(update={"score": min_score})
+        if not 0 <= min_score < 1:
+            raise SettingError(f"the minimum score must be at least 0 and below 1, not {min_score!r}")
+        return factor, self.thresholds.model_copy(update={"score": max(min_score, LOWEST_SCORE)})
 
     def windows(self, photo: Photo, scale: float) -> list[Window]:
         return cover(*photo.size_at(scale), self.window, self.geometry.long_length)

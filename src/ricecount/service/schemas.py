@@ -6,7 +6,7 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from ricecount.bundle import Card
-from ricecount.counting.counter import LARGEST_SCALE, LOWEST_SCORE, SMALLEST_SCALE
+from ricecount.counting.counter import LARGEST_SCALE, SMALLEST_SCALE
 from ricecount.service.config import MAX_BATCH_PHOTOS
 
 
@@ -14,7 +14,7 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     scale: str = Field("auto", description=f"auto, or a factor from {SMALLEST_SCALE} to {LARGEST_SCALE:g} to resize by")
-    min_score: float | None = Field(None, ge=LOWEST_SCORE, lt=1, description="In place of the model's threshold")
+    min_score: float | None = Field(None, ge=0, lt=1, description="In place of the model's threshold")
     overlay: bool = Field(False, description="Also return the photo with its boxes")
     picture: bool = Field(False, description="Also return the photo as an upright JPEG, which any browser shows")
 
