@@ -42,10 +42,10 @@ class Desk:
         return answer
 
     async def _ask(self, order: Order) -> Answer:
-        """A runner that died is replaced behind the same socket, so a second try waits for the new one."""
-        for _ in range(2):
+        """An idle connection may close just as it is used. A dead runner is replaced, and a new try waits for that."""
+        for _ in range(3):
             try:
                 return await self.runner(order)
             except aiohttp.ClientError as error:
                 logging.getLogger("bentoml").warning("The runner did not answer: %r", error)
-        return refusal(503, order.name, "the runner stopped twice while counting this photo")
+        return refusal(503, order.name, "the runner kept stopping while counting this photo")

@@ -42,9 +42,11 @@ def _appearance(pixels: Any) -> dict[str, float]:
     rows = pixels[:: max(len(pixels) // 64, 1), :, 1]
     green = np.asarray(rows if isinstance(rows, np.ndarray) else rows.cpu(), np.float32)
     signals = {"brightness": float(green.mean()) / 255}
-    # Blur takes more from differences between neighbours than from those farther apart, whatever the contrast.
-    if far := np.square(green[:, 4:] - green[:, :-4]).sum():
-        signals["sharpness"] = float(np.sqrt(np.square(np.diff(green[:, 3:])).sum() / far))
+    # Blur takes more from the curvature over short steps than over long ones, whatever the contrast. Between
+    # neighbours, noise would hide that.
+    fine, coarse = (np.square(np.diff(green[:, ::step], 2)).sum() * step for step in (2, 6))
+    if coarse:
+        signals["sharpness"] = float(np.sqrt(fine / coarse))
     return signals
 
 
