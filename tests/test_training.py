@@ -68,7 +68,7 @@ def test_the_image_cache_is_bounded_and_changes_no_batch(job):
 
 
 def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):
-    pixels, corners = np.zeros((300, 300, 3), np.uint8), np.mgrid[10:300:70, 10:300:70].reshape(2, -1).T
+    pixels, corners = np.zeros((300, 300, 3), np.uint8), np.mgrid[10:270:60, 10:270:60].reshape(2, -1).T
     for x, y in corners:
         pixels[y : y + 30, x : x + 30] = 255
     write_labelled(tmp_path, "a", pixels, Detections.certain(np.hstack([corners, corners + 30])))
