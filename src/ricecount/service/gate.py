@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ricecount.service.config import MAX_BATCH_BYTES, MAX_PHOTO_BYTES, MAX_REQUESTS, Config, is_loopback
-from ricecount.service.metrics import CAUSES, Metrics
+from ricecount.service.metrics import Metrics
 
 FORM_BYTES = 2**16  # beside the photo
 UPLOADS = {"/count": MAX_PHOTO_BYTES + FORM_BYTES, "/count/batch": MAX_BATCH_BYTES}
@@ -83,8 +83,7 @@ class Gate:
             self.admitted -= not refused
             metrics.admitted.set(self.admitted)
             metrics.requests.labels(scope["path"], status).observe(time.perf_counter() - started)
-            if status in CAUSES:
-                metrics.errors.labels(CAUSES[status]).inc()
+            metrics.record_if_error(status)
 
 
 def _too_large(limit: int) -> str:

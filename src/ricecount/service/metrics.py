@@ -59,6 +59,10 @@ class Metrics:
         for signal in ranges:
             self.unusual.labels(signal)
 
+    def record_if_error(self, status: int) -> None:
+        if status in CAUSES:
+            self.errors.labels(CAUSES[status]).inc()
+
     def record(self, answer: Answer) -> None:
         self.photos.inc()
         self.panicles.inc(answer.panicles)

@@ -19,9 +19,10 @@ from starlette.exceptions import HTTPException
 
 from ricecount import __version__
 from ricecount.counting.counter import photos_in_flight
+from ricecount.service.config import MAX_BATCH_PHOTOS
 from ricecount.service.desk import Desk
 from ricecount.service.gate import error_response
-from ricecount.service.metrics import CAUSES, exposition
+from ricecount.service.metrics import exposition
 from ricecount.service.schemas import Batch, Counted, ManyPhotos, OnePhoto, Options, ServedModel, refusals
 from ricecount.service.work import Order
 
@@ -51,8 +52,7 @@ async def count_batch(request: Request, form: Annotated[ManyPhotos, Form(media_t
     async def count_one(upload: UploadFile) -> str:
         async with share:
             answer = await desk.count(upload, _order(form))
-        if answer.status in CAUSES:
-            desk.metrics.errors.labels(CAUSES[answer.status]).inc()
+        desk.metrics.record_if_error(answer.status)
         return answer.body
 
     bodies = await asyncio.gather(*map(count_one, form.image))
@@ -87,7 +87,7 @@ async def refuse(request: Request, error: HTTPException) -> Response:
 @app.exception_handler(RequestValidationError)
 async def refuse_fields(request: Request, error: RequestValidationError) -> Response:
     def explain(field: str, message: str) -> str:
-        wanted = "send a file in this field, or up to 100 to /count/batch; text is never fetched"
+        wanted = f"send a file in this field, or up to {MAX_BATCH_PHOTOS} to /count/batch; text is never fetched"
         return f"{field}: {wanted if field == 'image' else message}"
 
     faults = {explain(str(fault["loc"][1] if fault["loc"][1:] else "image"), fault["msg"]) for fault in error.errors()}
