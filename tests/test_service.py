@@ -166,7 +166,7 @@ def test_killed_workers_are_replaced_and_sigterm_finishes_the_requests_in_flight
         with announce(service, len(body)) as connection:
             wait_for(lambda: metric(service, "ricecount_requests_in_flight") == 1)
             service.process.terminate()
-            time.sleep(2)
+            time.sleep(6)  # the runner closes idle connections after 5 s, so a new one has to be made
             connection.sendall(body)
             assert f'"count": {expected["count"]}'.encode() in connection.makefile("rb").read()
         assert service.process.wait(60) == 0
