@@ -39,12 +39,19 @@ class OpenVinoRuntime(CpuRuntime):
             sized.reshape([1, height, width, 3])
             return core.compile_model(sized, "CPU", options), threading.local()
 
-        self._compile_for, self._compiling = compile_for, threading.Lock()
+        self._compile_for, self._compiling, self._has_run = compile_for, threading.Lock(), False
 
     def infer(self, pixels: Array, window: Window) -> Sequence[Array]:
         with self._compiling:
             compiled, mine = self._compile_for(window.height, window.width)
-        if not hasattr(mine, "request"):
-            mine.request = compiled.create_infer_request()
-        cut(pixels, window, out=mine.request.get_input_tensor().data[0])
-        return mine.request.infer(share_outputs=True).to_tuple()
+            if not self._has_run:  # two threads making their first calls at once can deadlock inside OpenVINO
+                self._has_run = True
+                return _run(compiled, mine, pixels, window)
+        return _run(compiled, mine, pixels, window)
+
+
+def _run(compiled: openvino.CompiledModel, mine: threading.local, pixels: Array, window: Window) -> Sequence[Array]:
+    if not hasattr(mine, "request"):
+        mine.request = compiled.create_infer_request()
+    cut(pixels, window, out=mine.request.get_input_tensor().data[0])
+    return mine.request.infer(share_outputs=True).to_tuple()
