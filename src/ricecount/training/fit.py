@@ -8,12 +8,14 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
 import torch
-from timm.optim import Muon
+from safetensors.torch import load_file
+from timm.optim import muon
 from torch import distributed, nn
 from torch.multiprocessing.spawn import spawn
 
@@ -40,7 +42,8 @@ class Job:
     augmentation: Augmentation
     tiles: Sequence[LabelledPhoto]
     steps: int
-    checkpoint: Path  # training resumes from it, so its name must be particular to everything above
+    checkpoint: Path  # training resumes from it, so its name must be particular to everything else
+    start: Path | None = None  # safetensors weights to begin with
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,9 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     device = _prepare_device(rank, processes)
     torch.manual_seed(recipe.seed)
     network = build_network(job.network, job.options).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimizer = _optimizer(network, recipe)
+    if job.start:
+        network.load_state_dict(load_file(job.start))
+    optimizer = _optimizer(network, recipe, device)
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
     loss_of = DetectionLoss(network, recipe.box_loss, recipe.score_gain)
@@ -155,7 +160,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimizer(network: nn.Module, recipe: Recipe, device: torch.device) -> torch.optim.Optimizer:
     def is_hidden(weight: nn.Parameter) -> bool:
         """Not a bias or a norm, and not the thin first or last layers, which orthogonal updates do not suit."""
         return weight.ndim > 1 and weight.shape[0] > 4 and weight.shape[1] > 3
@@ -165,7 +170,10 @@ def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
         {"params": [p for p in network.parameters() if not is_hidden(p)], "weight_decay": 0.0, "use_fallback": True},
     ]
     if recipe.optimizer == "muon":
-        return Muon(groups, recipe.learning_rate, momentum=recipe.momentum, nesterov=True)
+        # timm has no option for this, and in emulated bfloat16 it takes as long as the network does.
+        dtype = torch.bfloat16 if _has_bfloat16(device) else torch.float32
+        muon.zeropower_via_newtonschulz = partial(muon.zeropower_via_newtonschulz, dtype=dtype)
+        return muon.Muon(groups, recipe.learning_rate, momentum=recipe.momentum, nesterov=True)
     if recipe.optimizer == "adamw":
         return torch.optim.AdamW(groups, recipe.learning_rate, betas=(recipe.momentum, 0.999), fused=True)
     return torch.optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=recipe.momentum > 0)
@@ -173,9 +181,9 @@ def _optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
 
 def _save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, place: tuple[int, float, float]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    torch.save({"network": network.state_dict(), "optimizer": optimizer.state_dict(), "place": place}, partial)
-    partial.replace(path)
+    unfinished = path.with_suffix(".partial")
+    torch.save({"network": network.state_dict(), "optimizer": optimizer.state_dict(), "place": place}, unfinished)
+    unfinished.replace(path)
 
 
 def _resume(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer) -> tuple[int, float, float]:
