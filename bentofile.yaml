@@ -18,6 +18,7 @@ python:
     - pillow-heif>=1
     - platformdirs>=4
     - pydantic>=2.9
+    - shapely>=2.1
     - simplejpeg>=1.8
 envs:
   - {name: BENTOML_DO_NOT_TRACK, value: "true"}

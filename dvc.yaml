@@ -30,7 +30,6 @@ stages:
       - data
       - prepared/photos.csv
       - prepared/splits.csv
-      - src/ricecount/datasets/augment.py
       - src/ricecount/datasets/crop.py
       - src/ricecount/datasets/split.py
       - src/ricecount/detections.py
@@ -65,6 +64,7 @@ stages:
         - src/ricecount/detections.py
         - src/ricecount/images
         - src/ricecount/labels
+        - src/ricecount/models
         - src/ricecount/networks
         - src/ricecount/pipeline/train.py
         - src/ricecount/training/batches.py

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ricecount.datasets.crop import labels_within
 from ricecount.detections import Detections
 from ricecount.images.photo import encode_jpeg
 from ricecount.images.windows import Window
@@ -29,5 +28,5 @@ def write_frames(tiles: Path, folder: Path, count: int) -> list[LabelledPhoto]:
         view = Window(*rng.integers(SIDE, size=2).tolist(), WIDTH, HEIGHT)
         image, label_file = places(folder, f"frame{number:03}", ".jpg")
         image.write_bytes(encode_jpeg(canvas[view.slices], QUALITY))
-        write_labels(label_file, labels_within(Detections.join(boxes), view), WIDTH, HEIGHT)
+        write_labels(label_file, view.labels_of(Detections.join(boxes)), WIDTH, HEIGHT)
     return find_labelled(folder)

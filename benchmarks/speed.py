@@ -133,7 +133,7 @@ def timed(work) -> float:
 def floor(files: list[str]) -> float:
     """Seconds a frame to decode it and to pass each pixel through the network once, on all cores."""
     counter, photo = ricecount.load("wheat", "cpu"), Photo.open(files[0])
-    windows, pixels = counter.windows(photo, 1), photo.pixels()
+    windows, pixels = counter.windows(photo.width, photo.height), photo.pixels()
     decode = timed(lambda: sum(1 for _ in map_in_threads(lambda file: len(Photo.open(file).pixels()), files)))
     passes = windows * len(files)
     network = timed(lambda: list(counter.runtime._workers.map(lambda w: len(counter.runtime.infer(pixels, w)), passes)))

@@ -39,7 +39,7 @@ def sahi(model, size=640, score=0.3, tuned=False, **options):
     return _decoding_ahead(count, "RGB") if tuned else lambda files: list(map(count, files))
 
 
-def supervision(model, size=(640, 640), score=0.25, tuned=False, batch_size=1, **options):
+def supervision(model, size=(640, 640), score=0.25, tuned=False, batch_size=1, windowed=False, **options):
     import cv2
     import supervision as sv
     from ultralytics import YOLO
@@ -48,18 +48,20 @@ def supervision(model, size=(640, 640), score=0.25, tuned=False, batch_size=1, *
     idle = [YOLO(model, task="detect") for _ in range(options.get("thread_workers", 1))]  # they are not thread-safe
 
     def detect(slices):
-        detector = idle.pop()
+        detector, slices = idle.pop(), slices[..., ::-1] if windowed else slices  # a raster's windows come as RGB
         found = [sv.Detections.from_ultralytics(r) for r in detector(slices, conf=score, verbose=False, **settings)]
         idle.append(detector)
         return found if batch_size > 1 else found[0]
 
     slicer = sv.InferenceSlicer(detect, tuple(size), batch_size=batch_size, **options)
+    if windowed:
+        return _reading_windows(slicer)
     if tuned:
         return _decoding_ahead(lambda image: slicer(image).xyxy, "BGR")
     return lambda files: [slicer(cv2.imread(file)).xyxy for file in files]
 
 
-def supervision_on_openvino(model, size, score, **options):
+def supervision_on_openvino(model, size, score, windowed=False, **options):
     """Beyond settings: the user drops Ultralytics, and writes the inference callback against OpenVINO."""
     import cv2
     import openvino as ov
@@ -88,7 +90,18 @@ def supervision_on_openvino(model, size, score, **options):
         return sv.Detections(np.hstack([corner, corner + extent])[kept], None, rows[kept, 4], np.zeros_like(kept))
 
     slicer = sv.InferenceSlicer(detect, tuple(size), **options)
-    return _decoding_ahead(lambda image: slicer(image).xyxy, "RGB")
+    return _reading_windows(slicer) if windowed else _decoding_ahead(lambda image: slicer(image).xyxy, "RGB")
+
+
+def _reading_windows(slicer):
+    """GDAL's cache holds a row of windows, and its decoders may use every core."""
+    import rasterio
+
+    def count(file):
+        with rasterio.Env(GDAL_CACHEMAX=2**28), rasterio.open(file, num_threads="all_cpus") as raster:
+            return slicer(raster).xyxy
+
+    return lambda files: list(map(count, files))
 
 
 def _decoding_ahead(count, colours):

@@ -45,7 +45,7 @@ def tile(paddy):
 
 @pytest.fixture(scope="session")
 def counter():
-    return ricecount.load("wheat", "cpu")
+    return ricecount.load(device="cpu")
 
 
 @pytest.fixture

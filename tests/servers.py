@@ -43,3 +43,21 @@ def serving(*command, cwd=None, **environment):
     finally:
         process.terminate()
         process.wait(60)
+
+
+@contextmanager
+def dask_cluster(workers):
+    """Yields a client and the workers' processes."""
+    from distributed import Client, LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster, Client(cluster) as client:
+        options = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard", "--death-timeout", "30"]
+        command = ["dask", "worker", cluster.scheduler_address, *options]
+        processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(workers)]
+        try:
+            client.wait_for_workers(workers, timeout=60)
+            yield client, processes
+        finally:
+            for process in processes:
+                process.kill()
+                process.wait()

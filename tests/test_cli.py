@@ -12,7 +12,7 @@ from ricecount.labels.yolo import write_labels
 
 
 def count(*arguments, **options):
-    return run("ricecount", "count", "--model", "wheat", *arguments, **options)
+    return run("ricecount", "count", *arguments, **options)
 
 
 def lines(done):
@@ -65,7 +65,7 @@ def test_a_killed_run_goes_on_and_other_settings_are_never_mixed_in(flight, tmp_
     for number in range(60):
         shutil.copy(flight / "a.jpg", flight / f"copy{number}.jpg")
     arguments, boxes = (flight, "--json", "--out", tmp_path / "out"), tmp_path / "out/boxes"
-    with subprocess.Popen(["ricecount", "count", "--model", "wheat", *arguments], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(["ricecount", "count", *arguments], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.kill()
     finished = {path: path.stat().st_mtime_ns for path in boxes.glob("*.json")}
@@ -83,10 +83,10 @@ def test_a_killed_run_goes_on_and_other_settings_are_never_mixed_in(flight, tmp_
     [
         (["count", "a.jpg", "--model", "barley"], "there is no model 'barley': choose"),
         (["count", "a.jpg", "--model", "champion"], "not in a workspace"),
-        (["count", "a.jpg", "--model", "wheat", "--scale", "-1"], "the scale must be"),
-        (["count", "a.jpg", "--model", "wheat", "--out", "a.jpg"], "a.jpg"),
-        (["count", "missing.jpg", "--model", "wheat"], "missing.jpg: No such file"),
-        (["evaluate", ".", "--model", "wheat"], "found 3 photos, but no"),
+        (["count", "a.jpg", "--scale", "-1"], "the scale must be"),
+        (["count", "a.jpg", "--out", "a.jpg"], "a.jpg"),
+        (["count", "missing.jpg"], "missing.jpg: No such file"),
+        (["evaluate", "."], "found 3 photos, but no"),
         (["sample", "."], "not empty"),
     ],
 )
@@ -97,10 +97,10 @@ def test_a_mistake_gets_a_message(flight, arguments, cause):
 def test_evaluate_is_perfect_on_the_models_own_boxes_and_passes_over_unlabelled_photos(flight, counter):
     for name in ("a.jpg", "田 1/a.JPG"):
         write_labels((flight / name).with_suffix(".txt"), counter.count(flight / name).detections, 500, 380)
-    measures = json.loads(run("ricecount", "evaluate", flight, "--model", "wheat", "--json").stdout)
+    measures = json.loads(run("ricecount", "evaluate", flight, "--json").stdout)
     assert [measures[key] for key in ("model", "photos", "f1", "rmse")] == [counter.model, 2, 1, 0]
     assert measures["map50"] > 0.97
-    assert "mAP50-95" in run("ricecount", "evaluate", flight, "--model", "wheat").stdout
+    assert "mAP50-95" in run("ricecount", "evaluate", flight).stdout
 
 
 def test_evaluate_against_counts_made_by_hand(flight, counter, tmp_path):
@@ -110,7 +110,7 @@ def test_evaluate_against_counts_made_by_hand(flight, counter, tmp_path):
     for name in ("a.jpg", "田 1/a.JPG"):
         book.active.append([name, "007", counter.count(flight / name).count + 2])
     book.save(tmp_path / "hand.xlsx")
-    done = run("ricecount", "evaluate", flight, "--model", "wheat", "--counts", "hand.xlsx", "--json", cwd=tmp_path)
+    done = run("ricecount", "evaluate", flight, "--counts", "hand.xlsx", "--json", cwd=tmp_path)
     measures = json.loads(done.stdout)
     assert [measures[key] for key in ("photos", "bias", "rmse")] == [2, -2, 2]
     assert Image.open(tmp_path / "evaluation/scatter.png").size == (700, 700)

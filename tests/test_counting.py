@@ -10,7 +10,7 @@ from conftest import run
 
 import ricecount
 from ricecount.bundle import CARD, Thresholds
-from ricecount.counting.counter import Failure
+from ricecount.counting.result import Failure
 from ricecount.errors import ModelError, SettingError
 from ricecount.evaluation.matching import match
 from ricecount.evaluation.tune import tune_thresholds
@@ -21,7 +21,7 @@ from ricecount.runtimes.onnxruntime import OnnxRuntime
 from ricecount.runtimes.openvino import OpenVinoRuntime
 from ricecount.runtimes.pytorch import TorchRuntime
 
-WHEAT = find_bundle("wheat")
+RICE = find_bundle("rice")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
@@ -39,7 +39,7 @@ def agreement(a, b):
     ],
 )
 def test_every_runtime_gives_the_counts_of_openvino(counter, paddy, make, precision, least):
-    graph = WHEAT.graph(precision)
+    graph = RICE.graph(precision)
     ours, reference = replace(counter, runtime=make(graph)), replace(counter, runtime=OpenVinoRuntime(graph))
     jpeg = encode_jpeg(paddy[0])
     for scale in (1, 0.8):
@@ -48,7 +48,7 @@ def test_every_runtime_gives_the_counts_of_openvino(counter, paddy, make, precis
         assert found.count == pytest.approx(expected.count, rel=(1 - least) / 2, abs=1)
         assert agreement(found, expected) >= least
     assert ours.count(np.zeros((40, 50, 3), np.uint8)).count == 0
-    assert isinstance(ours.try_count(jpeg[: len(jpeg) // 2]), Failure)
+    assert isinstance(next(ours.count_many([jpeg[: len(jpeg) // 2]])), Failure)
 
 
 @pytest.mark.parametrize("window", [640, 896, 1472])
@@ -95,10 +95,10 @@ def test_cuda_without_a_gpu_is_a_clear_error():
 
 
 def test_counting_imports_nothing_heavy(flight):
-    script = "import sys, ricecount.cli.main; ricecount.load('wheat', 'cpu').count(sys.argv[1]); print(*sys.modules)"
+    script = "import sys, ricecount.cli.main; ricecount.load('rice', 'cpu').count(sys.argv[1]); print(*sys.modules)"
     modules = set(run(sys.executable, "-c", script, flight / "a.jpg").stdout.split())
     assert "openvino" in modules
-    assert not modules & {"torch", "ultralytics", "mlflow", "dvc", "cv2", "pandas", "scipy"}
+    assert not modules & {"torch", "ultralytics", "mlflow", "dvc", "cv2", "pandas", "scipy", "rasterio"}
 
 
 def test_tuning_finds_the_threshold_that_made_the_labels(counter, paddy, tmp_path):
@@ -112,9 +112,13 @@ def test_too_few_panicles_choose_no_thresholds(counter, tile, tmp_path):
     assert tune_thresholds(counter, find_labelled(tmp_path)) is None
 
 
-def test_the_packaged_model_is_small_and_credited():
-    assert sum(path.stat().st_size for path in WHEAT.folder.iterdir()) <= 6_000_000
-    assert "Global Wheat Head Detection" in WHEAT.card.credit
+@pytest.mark.parametrize(
+    ("name", "credit"), [("wheat", "Global Wheat Head Detection"), ("rice", "not been checked against people's counts")]
+)
+def test_the_packaged_models_are_small_and_credited(name, credit):
+    bundle = find_bundle(name)
+    assert sum(path.stat().st_size for path in bundle.folder.iterdir()) <= 6_000_000
+    assert credit in bundle.card.credit
 
 
 @pytest.mark.parametrize(
@@ -123,11 +127,11 @@ def test_the_packaged_model_is_small_and_credited():
         (CARD, "{", "not a model bundle"),
         (CARD, json.dumps({"format": 2}), "upgrade ricecount"),
         (CARD, json.dumps({"format": 1}), "name: Field required"),
-        (WHEAT.graph().name, "not a graph", "damaged"),
+        (RICE.graph().name, "not a graph", "damaged"),
     ],
 )
 def test_a_damaged_bundle_is_a_clear_error(tmp_path, file, content, cause):
-    folder = shutil.copytree(WHEAT.folder, tmp_path / "model")
+    folder = shutil.copytree(RICE.folder, tmp_path / "model")
     (folder / file).write_text(content)
     with pytest.raises(ModelError, match=cause):
         ricecount.load(folder, "cpu")

@@ -187,7 +187,7 @@ def test_a_failed_import_lists_every_fault_and_leaves_data_as_it_was(photos, sou
 
 @pytest.mark.parametrize("label_format", ["yolo", "voc", "coco"])
 def test_prelabels_come_back_marked_until_someone_confirms_them(label_format, flight, counter, data, tmp_path):
-    command = ("ricecount", "count", flight, "--model", "wheat", "--out", tmp_path / "out", "--labels", label_format)
+    command = ("ricecount", "count", flight, "--out", tmp_path / "out", "--labels", label_format)
     run(*command)
     assert "may hold corrections" in run(*command, status=1).stderr
     (tmp_path / "out/prelabels" / PRELABELS_RECORD).unlink()  # as in an export from a labelling tool
@@ -207,7 +207,7 @@ def test_prelabels_come_back_marked_until_someone_confirms_them(label_format, fl
     ],
 )
 def test_a_changed_or_verified_prelabel_is_a_label(label_format, file, edit, flight, data, tmp_path):
-    run("ricecount", "count", flight, "--model", "wheat", "--out", tmp_path / "out", "--labels", label_format)
+    run("ricecount", "count", flight, "--out", tmp_path / "out", "--labels", label_format)
     path = tmp_path / "out/prelabels" / file
     path.write_text(edit(path.read_text()))
     path.parent.rename(tmp_path / "out/day one")

@@ -28,9 +28,9 @@ def test_prometheus_fills_every_panel_and_only_bad_photos_fire_the_drift_alert(t
     photos = [simulate(400, 400, 56, seed)[0] for seed in range(45)]
     for number, pixels in enumerate(photos[:20]):
         (tmp_path / f"{number}.jpg").write_bytes(encode_jpeg(pixels))
-    run("ricecount", "baseline", ".", "--model", "wheat", cwd=tmp_path)
+    run("ricecount", "baseline", ".", cwd=tmp_path)
     address = f"http://127.0.0.1:{(port := free_port())}"
-    command = ("ricecount", "monitor", "--model", "wheat", "--baseline", "baseline.json", "--prometheus-port", port)
+    command = ("ricecount", "monitor", "--baseline", "baseline.json", "--prometheus-port", port)
 
     def query(expression):
         answer = httpx.get(f"{address}/api/v1/query", params={"query": expression}, trust_env=False)

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def address():
-    with serving("ricecount", "serve", "--model", "wheat", RICECOUNT_TOKEN="s3cret") as service:
+    with serving("ricecount", "serve", RICECOUNT_TOKEN="s3cret") as service:
         yield str(service.base_url)
 
 
@@ -25,7 +25,7 @@ def portal(page, address):
     page.goto(address)
     page.get_by_label("token").fill("s3cret")
     page.get_by_role("button", name="Continue").click()
-    expect(page.locator("#model")).to_contain_text("wheat")
+    expect(page.locator("#model")).to_contain_text("rice")
     return page
 
 
@@ -96,6 +96,30 @@ def test_corrections_survive_a_reload_and_import_as_labels(portal, flight, count
     photo, labels = find_labelled(tmp_path / "data")[0].open()
     np.testing.assert_allclose(labels.boxes[-2], (60, 70, 90, 110), atol=1)
     assert np.abs(photo.pixels().astype(int) - np.asarray(Image.open(flight / "a.jpg"))[30:350, 40:440]).mean() < 2
+
+
+def test_a_plot_outline_and_its_area_give_the_count_and_density_of_the_service(portal, flight, counter, tmp_path):
+    photos = [flight / "a.jpg", flight / "=1+1.jpeg"]
+    portal.set_input_files("#files", photos)
+    expect(portal.locator("#summary")).to_have_text("2 of 2 counted")
+    expect(portal.locator("canvas")).to_have_attribute("aria-busy", "false")
+    portal.get_by_role("button", name="Plot", exact=True).click()
+    portal.get_by_role("button", name="Centre").click()
+    expect(portal.locator("#count")).to_contain_text(f"{counter.count(photos[0], region='centre').count} panicles in")
+
+    portal.get_by_role("button", name="Whole photo").click()
+    for corner in [(-5, 20), (430, 60), (380, 340), (450, 10), (60, 370)]:
+        portal.mouse.click(*on_screen(portal, *corner))
+    expect(portal.locator("#notice")).to_contain_text("corners in order")
+    portal.get_by_label("Area").fill("0,5")
+    portal.get_by_role("button", name="Use for all").click()
+    expect(portal.locator(".state").nth(1)).to_contain_text("per m²")
+    portal.reload()
+    with download(portal, "CSV", tmp_path).open(encoding="utf-8-sig") as file:
+        for row, photo in zip(csv.DictReader(file), photos, strict=True):
+            expected = counter.count(photo, region=row["region"], area_m2=0.5)
+            assert (int(row["count"]), float(row["per_m2"])) == (expected.count, expected.per_m2)
+            assert (len(expected.region), expected.count < int(row["model_count"])) == (4, True)
 
 
 def test_it_zooms_pans_and_fits_a_phone(portal, flight):

@@ -21,7 +21,7 @@ from ricecount.service.gate import Gate
 
 pytestmark = pytest.mark.slow
 
-SERVE = ("ricecount", "serve", "--model", "wheat", "--device", "cpu")
+SERVE = ("ricecount", "serve", "--device", "cpu")
 FORM_START = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a.jpg"\r\n\r\n'
 MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
 

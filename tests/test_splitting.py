@@ -11,8 +11,8 @@ from ricecount.datasets.groups import BANDS, Traits, certain_links, groups_from,
 from ricecount.datasets.split import REGIONS, UNUSED, Member, Shares, assign_parts, regions
 from ricecount.digest import digest_of
 from ricecount.errors import LabelError
+from ricecount.images.camera import read_camera
 from ricecount.images.photo import Photo, encode_jpeg
-from ricecount.images.position import read_position
 
 FLAT = np.zeros((BANDS, BANDS), np.float32)
 
@@ -125,7 +125,7 @@ def test_photos_over_the_same_ground_are_known_by_gps():
         exif[0x8825] = {1: "N", 2: (30.0, 0.0, metres_north / 30.8), 3: "E", 4: (121.0, 0.0, 0.0)}
         xmp = f'<x drone-dji:RelativeAltitude="+{altitude}"/>'.encode()
         Image.new("RGB", (8, 8)).save(file, "JPEG", exif=exif, xmp=xmp)
-        return read_position(file.getvalue())
+        return read_camera(file.getvalue()).position
 
     positions = [taken(0, 3), taken(2, 3), taken(12, 3), taken(100, 20), taken(112, 20), None, None]
     assert grouped([Traits(f"{chr(97 + i)}.jpg", str(i), FLAT, p) for i, p in enumerate(positions)]) == [

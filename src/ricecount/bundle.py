@@ -33,6 +33,7 @@ class Geometry(Settings):
     scale: PositiveFloat = Field(description="What the training photos were resized by")
     typical_length: PositiveFloat = Field(description="The median")
     long_length: PositiveFloat = Field(description="The 90th percentile; windows overlap by this")
+    typical_mm: PositiveFloat | None = Field(None, description="The median on the ground, where it is known")
 
 
 class Card(Settings):
@@ -83,7 +84,8 @@ class Bundle:
     @cached_property
     def id(self) -> str:
         """Changes with anything that can change a count."""
-        settings = json.dumps([*dict(self.card.thresholds).values(), *dict(self.card.geometry).values()])
+        values = [*dict(self.card.thresholds).values(), *dict(self.card.geometry).values()]
+        settings = json.dumps([value for value in values if value is not None])
         return digest_of(self.graph().read_bytes() + settings.encode())[:7]
 
     @property

@@ -3,17 +3,25 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from loky import cpu_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Maps a function over items, in order, with about so many under way at once: here in threads, or on a cluster.
+Spread = Callable[[Callable[[Any], Any], Iterable[Any], int], Iterator[Any]]
+
+MOST_PHOTOS_IN_FLIGHT = 6  # each holds its decoded pixels
 
 
 def usable_cores() -> int:
     """Honours the affinity mask and a container's CPU quota."""
     return int(cpu_count())
+
+
+def photos_in_flight() -> int:
+    return min(usable_cores() + 1, MOST_PHOTOS_IN_FLIGHT)
 
 
 def map_in_threads(

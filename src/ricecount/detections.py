@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
+MIN_VISIBLE = 0.25  # a smaller part of a cut panicle is not labelled
+
 
 @dataclass(frozen=True, eq=False)
 class Detections:

@@ -25,6 +25,14 @@ class ImageTooLargeError(ImageError):
     """A picture has more pixels than the limit."""
 
 
+class TooCoarseError(ImageError):
+    """A picture's panicles have too few pixels to be told apart."""
+
+
+class FieldError(RicecountError):
+    """A plot file or field book is unreadable, or does not fit the pictures."""
+
+
 class LabelError(RicecountError):
     """Labels are missing or wrong."""
 

@@ -1,9 +1,6 @@
-from __future__ import annotations
-
-import json
-from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -12,70 +9,78 @@ from ricecount.cli.options import Device, MinScore, Model, Scale
 from ricecount.errors import SettingError
 from ricecount.images.find import gather_photos
 
-if TYPE_CHECKING:
-    from ricecount.counting.counter import Count, Failure
+
+def _area(text: str, **more: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="Areas and regions", **more)
+
+
+def _trial(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Orthomosaics and plots", **more)
+
+
+_FILE = {"exists": True, "dir_okay": False}
 
 
 def count(
-    paths: Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(help="Photos or orthomosaics, or folders of them.")],
     model: Model = ricecount.DEFAULT_MODEL,
-    out: Annotated[Path | None, typer.Option(help="Write counts.csv, boxes and overlays into this folder.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write tables, boxes, overlays and maps into this folder.")] = None,
     overlays: Annotated[bool, typer.Option(help="With --out, draw the boxes on a copy of each photo.")] = True,
     labels: Annotated[
         Literal["yolo", "voc", "coco"] | None,
         typer.Option(help="With --out, write pre-labels to correct in this format."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a photo.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a picture.")] = False,
     device: Device = "auto",
     scale: Scale = "auto",
     min_score: MinScore = None,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to do the counting.")] = None,
+    gsd_mm: Annotated[float | None, _area("The side of a pixel at the canopy, in millimetres.")] = None,
+    height_m: Annotated[
+        float | None, _area("The camera's height above the canopy; the lens is read from EXIF.")
+    ] = None,
+    region: Annotated[str | None, _area('Count only in: centre, x1,y1,x2,y2, or "x,y x,y x,y", in pixels.')] = None,
+    regions: Annotated[Path | None, _area("A table with each photo's own region, and its area_m2.", **_FILE)] = None,
+    area_m2: Annotated[float | None, _area("The area of the region, or of each photo, if you know it.")] = None,
+    bands: Annotated[str | None, _trial("Which bands are red, green and blue, such as 3,2,1.")] = None,
+    plots: Annotated[Path | None, _trial("Plot outlines: GeoJSON, GeoPackage or a shapefile.", **_FILE)] = None,
+    plot_column: Annotated[str | None, _trial("The field of --plots that holds the plot ids.")] = None,
+    plot_layer: Annotated[str | None, _trial("The layer of --plots that holds them.")] = None,
+    book: Annotated[Path | None, _trial("A CSV or xlsx to join.", "--book", "--field-book", **_FILE)] = None,
+    book_column: Annotated[str | None, _trial("The column of --book that holds the plot ids.")] = None,
 ) -> None:
-    """Count the panicles in photos. The exit status is 1 if any photo could not be read."""
+    """Count the panicles in photos and orthomosaics. The exit status is 1 if any could not be counted."""
+    from ricecount.cli.printing import print_json, print_tables
+    from ricecount.cores import Spread, map_in_threads
+    from ricecount.counting.counter import Counter
+    from ricecount.counting.jobs import Job, for_each
+    from ricecount.counting.options import Options
+    from ricecount.fields.regions import read_regions
+    from ricecount.locate import find_bundle
     from ricecount.results.folder import count_into, with_prelabels
+    from ricecount.results.trial import Trial, TrialFiles
 
     if labels and not out:
         raise SettingError("--labels needs --out, the folder to write them into")
-    photos, counter = gather_photos(paths), ricecount.load(model, device)
-    if out:
-        results = count_into(out, counter, photos, scale, min_score, overlays)
-        if labels:
-            results = with_prelabels(results, out, labels)
-    else:
-        results = counter.count_many(photos, scale, min_score)
-    failures = _print_json(results) if as_json else _print_table(results, len(photos), counter.model, out)
-    raise typer.Exit(1 if failures else 0)
+    if labels and (region or regions):
+        raise SettingError("--labels cannot go with a region: the panicles outside it would be left unlabelled")
+    ground = {"gsd_mm": gsd_mm, "height_m": height_m, "region": region, "area_m2": area_m2}
+    common, photos = Options.of(scale=scale, min_score=min_score, bands=bands, **ground), gather_photos(paths)
+    jobs = list(map(Job.of, photos, read_regions(regions, photos, common) if regions else [common] * len(photos)))
+    trial = Trial(jobs, TrialFiles(plots, plot_column, plot_layer, book, book_column), out)
+    spread: Spread = map_in_threads
+    with ExitStack() as stack:
+        if scheduler:
+            from ricecount.fields.cluster import on_cluster
 
-
-def _print_json(results: Iterable[Count | Failure]) -> int:
-    failures = 0
-    for result in results:
-        line = result.to_dict()
-        failures += "error" in line
-        print(json.dumps(line), flush=True)
-    return failures
-
-
-def _print_table(results: Iterable[Count | Failure], total: int, model: str, out: Path | None) -> int:
-    from rich.console import Console
-    from rich.progress import track
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    from ricecount.counting.counter import Failure
-
-    console, status = Console(markup=False, highlight=False, emoji=False), Console(stderr=True)
-    table = Table(Column("File", overflow="fold"), Column("Count", justify="right"), Column("Size"), Column("Scale"))
-    failures = []
-    for result in track(results, "Counting", total, console=status, transient=True, disable=not status.is_terminal):
-        if isinstance(result, Failure):
-            failures.append(f"Error: {result.file}: {result.error}")
+            counter, spread = stack.enter_context(on_cluster(scheduler, find_bundle(model), device))
         else:
-            table.add_row(
-                Text(str(result.file)), str(result.count), f"{result.width}×{result.height}", f"{result.scale:g}"
-            )
-    if table.row_count:
-        console.print(table)
-    print(f"{table.row_count} of {total} photos counted with {model}." + (f" The results are in {out}." if out else ""))
-    for failure in failures:
-        typer.echo(failure, err=True)
-    return len(failures)
+            counter = Counter.open(find_bundle(model), device)
+        if out:
+            results = count_into(out, counter, jobs, overlays, spread, trial.outputs)
+            if labels:
+                results = with_prelabels(results, out, labels)
+        else:
+            results = for_each(counter.attempt, jobs, spread)
+        show = print_json if as_json else print_tables
+        raise typer.Exit(1 if show(results, len(jobs), trial, counter.model) else 0)

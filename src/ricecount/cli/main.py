@@ -13,15 +13,22 @@ from ricecount.cli.evaluate import evaluate
 from ricecount.cli.import_ import import_
 from ricecount.cli.init import init
 from ricecount.cli.monitor import monitor
+from ricecount.cli.plots import plots
 from ricecount.cli.promote import promote
 from ricecount.cli.sample import sample
 from ricecount.cli.serve import serve
+from ricecount.cli.suggest import suggest
 from ricecount.errors import RicecountError
 
-EXTRAS = {"bentoml": "serve", "cv2": "train", "dvc": "train", "mlflow": "train"}
+EXTRAS = {
+    "serve": ("bentoml",),
+    "train": ("cv2", "dvc", "mlflow"),
+    "geo": ("affine", "jinja2", "pyogrio", "pyproj", "rasterio"),
+    "cluster": ("distributed",),
+}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (count, evaluate, serve, monitor, baseline, init, import_, sample, promote):
+for command in (count, plots, evaluate, suggest, serve, monitor, baseline, init, import_, sample, promote):
     app.command(command.__name__.rstrip("_"))(command)
 
 
@@ -46,7 +53,7 @@ def main() -> None:
     except (RicecountError, OSError) as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
+        extra = next((extra for extra, modules in EXTRAS.items() if error.name in modules), None)
+        if not extra:
             raise
-        extra = EXTRAS[error.name]
         sys.exit(f'Error: this needs the {extra} extra. In the repository, run: pip install ".[{extra}]"')

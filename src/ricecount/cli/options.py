@@ -7,7 +7,9 @@ from typer import Option
 
 Model = Annotated[str, Option(help="A packaged model, champion, a bundle's folder, or models:/NAME@ALIAS.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
-Scale = Annotated[str, Option(help="Resize photos by this factor first; auto is the factor of the model's training.")]
+Scale = Annotated[
+    str, Option(help="Resize photos by this factor first; auto finds it from the ground resolution or the picture.")
+]
 MinScore = Annotated[float | None, Option(help="Count boxes from this score up, in place of the model's threshold.")]
 Classes = Annotated[
     list[str] | None, Option("--class", help="A class to count, where labels have several. Repeatable.")

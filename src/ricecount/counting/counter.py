@@ -1,145 +1,91 @@
-"""From a photo to its count. Evaluation, the CLI, Python and REST all come through here."""
+"""From a picture to its count. Evaluation, the CLI, Python, REST and orthomosaics all come through here."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
-from ricecount.bundle import Bundle, Geometry, Thresholds
-from ricecount.cores import map_in_threads, usable_cores
-from ricecount.counting.merge import merge
-from ricecount.detections import Array, Detections
-from ricecount.errors import ImageError, SettingError
-from ricecount.images.photo import Photo
-from ricecount.images.windows import Window, cover
+from ricecount.bundle import Bundle
+from ricecount.cores import Spread, map_in_threads
+from ricecount.counting.engine import Engine
+from ricecount.counting.ground import Ground, ground_of, outline_in, with_density
+from ricecount.counting.jobs import Job, Source, for_each
+from ricecount.counting.options import Options
+from ricecount.counting.result import Count, Failure
+from ricecount.counting.scale import scale_for_ground
+from ricecount.counting.survey import PhotoSurvey, Watch, unwatched
+from ricecount.errors import ImageError
+from ricecount.images.camera import Camera, read_camera
+from ricecount.images.photo import MAX_PIXELS, Photo, check_size
 from ricecount.runtimes.choose import open_runtime
-from ricecount.runtimes.contract import Runtime
 
-Source = str | Path | bytes | Array | Photo
-Watch = Callable[[str, Any], None]  # told of each finished stage, with what it made
-
-WINDOW = 1472  # the longest side of a window; it is the same on every machine, so that counts are too
-SMALLEST_SCALE, LARGEST_SCALE = 0.01, 8.0
-LOWEST_SCORE = 0.001  # below this nearly every cell is a box
-MOST_PHOTOS_IN_FLIGHT = 6  # each holds its decoded pixels
+if TYPE_CHECKING:
+    from ricecount.images.mosaic import Mosaic
 
 
 @dataclass(frozen=True)
-class Count:
-    file: str | None
-    width: int
-    height: int
-    detections: Detections
-    scale: float
-    model: str
-
-    @property
-    def count(self) -> int:
-        return len(self.detections)
-
-    @property
-    def boxes(self) -> Array:
-        return self.detections.boxes
-
-    @property
-    def scores(self) -> Array:
-        return self.detections.scores
-
-    def to_dict(self) -> dict[str, Any]:
-        """The object that `--json` prints and `POST /count` returns."""
-        return {
-            "file": self.file,
-            "width": self.width,
-            "height": self.height,
-            "count": self.count,
-            "boxes": self.boxes.astype(float).round(1).tolist(),
-            "scores": self.scores.astype(float).round(4).tolist(),
-            "scale": self.scale,
-            "area_m2": None,
-            "per_m2": None,
-            "model": self.model,
-        }
-
-
-@dataclass(frozen=True)
-class Failure:
-    file: str | None
-    error: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"file": self.file, "error": self.error}
-
-
-def _unwatched(stage: str, product: Any) -> None:
-    pass
-
-
-@dataclass(frozen=True)
-class Counter:
+class Counter(Engine):
     """Several threads may share one."""
-
-    runtime: Runtime
-    geometry: Geometry
-    thresholds: Thresholds
-    model: str
-    window: int = WINDOW
 
     @classmethod
     def open(cls, bundle: Bundle, device: str = "auto") -> Counter:
         return cls(open_runtime(bundle, device), bundle.card.geometry, bundle.card.thresholds, bundle.label)
 
-    def count(
-        self, source: Source, scale: float | str = "auto", min_score: float | None = None, watch: Watch = _unwatched
-    ) -> Count:
-        """Counts a path, a file's bytes or an RGB array, resized by `scale`. Raises `ImageError` for a bad one."""
-        factor, thresholds = self.settle(scale, min_score)
-        photo = source if isinstance(source, Photo) else Photo.open(source)
-        windows = self.windows(photo, factor)
-        watch("decode", pixels := self.runtime.load(photo, factor))
-        watch("infer", found := self.runtime.detect(pixels, windows, thresholds))
-        watch("merge", merged := merge(windows, found, thresholds))
-        return Count(_name(source), photo.width, photo.height, as_displayed(merged, photo, factor), factor, self.model)
-
-    def try_count(self, source: Source, scale: float | str = "auto", min_score: float | None = None) -> Count | Failure:
-        try:
-            return self.count(source, scale, min_score)
-        except ImageError as error:
-            return Failure(_name(source), str(error))
+    def count(self, source: Source, scale: float | str = "auto", min_score: float | None = None, **more: Any) -> Count:
+        """Counts a path, a file's bytes or an RGB array. `more` are `Options`. Raises `ImageError` for a bad one."""
+        return self.run(Job.of(source, Options.of(scale=scale, min_score=min_score, **more)))
 
     def count_many(
-        self, sources: Iterable[Source], scale: float | str = "auto", min_score: float | None = None
+        self, sources: Iterable[Source], scale: float | str = "auto", min_score: float | None = None, **more: Any
     ) -> Iterator[Count | Failure]:
         """Results in order. One photo is decoded while another is in the network, and a bad one stops nothing."""
-        return map_in_threads(lambda source: self.try_count(source, scale, min_score), sources, photos_in_flight())
+        options = Options.of(scale=scale, min_score=min_score, **more)
+        return for_each(self.attempt, (Job.of(source, options) for source in sources))
 
-    def settle(self, scale: float | str, min_score: float | None) -> tuple[float, Thresholds]:
-        """Checks a caller's options, and fills in the model's own."""
+    def attempt(self, job: Job, spread: Spread = map_in_threads) -> Count | Failure:
         try:
-            factor = self.geometry.scale if scale == "auto" else float(scale)
-        except ValueError:
-            factor = 0
-        if not SMALLEST_SCALE <= factor <= LARGEST_SCALE:
-            raise SettingError(f"the scale must be auto or from {SMALLEST_SCALE} to {LARGEST_SCALE:g}, not {scale!r}")
-        if min_score is None:
-            return factor, self.thresholds
-        if not 0 <= min_score < 1:
-            raise SettingError(f"the minimum score must be at least 0 and below 1, not {min_score!r}")
-        return factor, self.thresholds.model_copy(update={"score": max(min_score, LOWEST_SCORE)})
+            return self.run(job, spread)
+        except ImageError as error:
+            return Failure(job.name, str(error))
 
-    def windows(self, photo: Photo, scale: float) -> list[Window]:
-        return cover(*photo.size_at(scale), self.window, self.geometry.long_length)
+    def run(self, job: Job, spread: Spread = map_in_threads) -> Count:
+        picture = job.picture()
+        if isinstance(picture, Photo):
+            return replace(self.count_photo(picture, job.options), file=job.name)
+        return replace(self._count_mosaic(picture, job.options, spread), file=job.name)
 
+    def count_photo(
+        self, photo: Photo, options: Options, watch: Watch = unwatched, most_pixels: int = MAX_PIXELS
+    ) -> Count:
+        camera = read_camera(photo.source) if isinstance(photo.source, bytes) else Camera()
+        ground, region = ground_of(camera, options), outline_in(photo.width, photo.height, options)
+        survey = PhotoSurvey(self, photo, watch, most_pixels)
+        check_size(photo.width, photo.height, most_pixels)
+        scale, note = self._settle_scale(options, ground, survey.find_scale)
+        check_size(*photo.size_at(scale), most_pixels)
+        found = survey.detect(scale, self.thresholds_from(options.min_score))
+        result = Count(None, photo.width, photo.height, found, scale, self.model, region=region, note=note)
+        if place := camera.position:
+            result = replace(result, latitude=round(place.latitude, 8), longitude=round(place.longitude, 8))
+        return with_density(result, ground, options.area_m2)
 
-def as_displayed(found: Detections, photo: Photo, scale: float) -> Detections:
-    width, height = photo.size_at(scale)
-    return found.scaled(photo.width / width, photo.height / height).clipped(photo.width, photo.height)
+    def _count_mosaic(self, mosaic: Mosaic, options: Options, spread: Spread) -> Count:
+        from ricecount.counting import strips
 
+        region = outline_in(mosaic.width, mosaic.height, options)
+        gsd_mm = 1000 * math.sqrt(mosaic.georeference.pixel_m2) if mosaic.georeference else options.gsd_mm
+        ground = Ground(gsd_mm, "no area: it has no CRS; give --gsd-mm")
+        scale, note = self._settle_scale(options, ground, lambda: strips.find_scale(self, mosaic))
+        found, gaps = strips.detect(self, mosaic, scale, self.thresholds_from(options.min_score), spread)
+        result = Count(None, mosaic.width, mosaic.height, found, scale, self.model, region=region, note=note, gaps=gaps)
+        return with_density(result, ground, options.area_m2)
 
-def photos_in_flight() -> int:
-    return min(usable_cores() + 1, MOST_PHOTOS_IN_FLIGHT)
-
-
-def _name(source: Source) -> str | None:
-    return str(source) if isinstance(source, str | Path) else None
+    def _settle_scale(
+        self, options: Options, ground: Ground, from_picture: Callable[[], tuple[float, str | None]]
+    ) -> tuple[float, str | None]:
+        if options.scale != "auto":
+            return options.scale, None
+        known = ground.gsd_mm and scale_for_ground(self.geometry, ground.gsd_mm)
+        return (known, None) if known else from_picture()

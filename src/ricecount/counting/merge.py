@@ -24,7 +24,7 @@ def merge(windows: Sequence[Window], found: Sequence[Detections], thresholds: Th
     seen = Detections.join(boxes.shifted(window.x, window.y) for window, boxes in zip(windows, found, strict=True))
     source = np.repeat(np.arange(len(windows)), [len(boxes) for boxes in found])
     cores = np.array([window.core for window in windows])[source]
-    frames = np.array([(w.x, w.y, w.x + w.width, w.y + w.height) for w in windows])[source]
+    frames = np.array([window.box for window in windows])[source]
 
     depth = np.minimum(seen.centres - cores[:, :2], cores[:, 2:] - seen.centres).min(axis=1, initial=math.inf)
     at_edge = (seen.boxes - frames) * (1, 1, -1, -1) < EDGE

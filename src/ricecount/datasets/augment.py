@@ -12,13 +12,11 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from ricecount.detections import Array, Detections
+from ricecount.detections import MIN_VISIBLE, Array, Detections
 from ricecount.images.windows import BLANK, GRID
 from ricecount.settings import Settings
 
 Effect = Literal["blur", "noise", "crop", "brightness", "contrast", "hue", "rotation", "flips"]
-
-MIN_VISIBLE = 0.25  # a smaller part of a cut panicle is not labelled
 
 
 class Augmentation(Settings):

@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from ricecount.bundle import Geometry
-from ricecount.datasets.augment import MIN_VISIBLE
 from ricecount.detections import Array, Detections
 from ricecount.errors import LabelError
 from ricecount.images.windows import GRID, Window
@@ -47,8 +46,4 @@ def tiles(pixels: Array, labels: Detections, cropping: Cropping) -> Iterator[tup
     height, width = pixels.shape[:2]
     for y, x in product(starts(height), starts(width)):
         window = Window(x, y, min(cropping.size, width), min(cropping.size, height))
-        yield window, pixels[window.slices], labels_within(labels, window)
-
-
-def labels_within(labels: Detections, window: Window) -> Detections:
-    return labels.shifted(-window.x, -window.y).clipped(window.width, window.height, MIN_VISIBLE)
+        yield window, pixels[window.slices], window.labels_of(labels)

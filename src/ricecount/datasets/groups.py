@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ricecount.detections import Array
-from ricecount.images.position import Position
+from ricecount.images.camera import Position
 
 Link = tuple[int, int]
 

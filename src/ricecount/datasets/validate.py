@@ -16,8 +16,8 @@ from ricecount.datasets.notes import Note
 from ricecount.datasets.split import Member
 from ricecount.digest import digest_of
 from ricecount.errors import ImageError
+from ricecount.images.camera import read_camera
 from ricecount.images.photo import Photo
-from ricecount.images.position import read_position
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.labels.rows import RULES, Row, describe_fault, measure
 from ricecount.labels.yolo import read_rows
@@ -71,7 +71,9 @@ def _inspect(labelled: LabelledPhoto, note: Note) -> Traits | str:
     except ImageError as error:
         return str(error)
     assert isinstance(photo.source, bytes)
-    return Traits(labelled.name, digest_of(photo.source), pattern_of(preview), read_position(photo.source), note.group)
+    return Traits(
+        labelled.name, digest_of(photo.source), pattern_of(preview), read_camera(photo.source).position, note.group
+    )
 
 
 def _box_faults(checker: _Checker, rows: Sequence[tuple[LabelledPhoto, Row]]) -> list[Fault]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ricecount.counting.counter import Counter, Failure
+from ricecount.counting.counter import Counter
+from ricecount.counting.result import Failure
 from ricecount.errors import ImageError, LabelError, listing
 from ricecount.evaluation.measures import Measures, count_measures, measure
 from ricecount.evaluation.run import try_on

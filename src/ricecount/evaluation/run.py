@@ -2,12 +2,24 @@
 
 from collections.abc import Sequence
 
-from ricecount.cores import map_in_threads
-from ricecount.counting.counter import LOWEST_SCORE, Counter, photos_in_flight
-from ricecount.errors import ImageError
+from ricecount.cores import map_in_threads, photos_in_flight
+from ricecount.counting.counter import Counter
+from ricecount.counting.engine import LOWEST_SCORE
+from ricecount.counting.scale import LARGEST_STEP
+from ricecount.counting.survey import PhotoSurvey
+from ricecount.errors import ImageError, TooCoarseError
 from ricecount.evaluation.measures import Outcome
+from ricecount.images.photo import Photo
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.labels.source import SourcePhoto
+
+
+def automatic_scale(counter: Counter, photo: Photo) -> float:
+    """A labelled photo is scored even where counting would refuse it, so that no model gains by refusing."""
+    try:
+        return PhotoSurvey(counter, photo).find_scale()[0]
+    except TooCoarseError:
+        return LARGEST_STEP
 
 
 def try_on(
@@ -20,9 +32,10 @@ def try_on(
         photo, truth = labelled.open()
         try:
             # Two passes: low-scoring boxes move the others a little, and the count must be the deployed one.
-            counted, ranked = (counter.count(photo, scale, score).detections for score in (min_score, LOWEST_SCORE))
+            factor = automatic_scale(counter, photo) if scale == "auto" else scale
+            counted, ranked = (counter.count(photo, factor, score) for score in (min_score, LOWEST_SCORE))
         except ImageError as error:
             raise ImageError(f"{labelled.image}: {error}") from None
-        return Outcome(labelled.name, photo.width, photo.height, truth, counted, ranked)
+        return Outcome(labelled.name, photo.width, photo.height, truth, counted.detections, ranked.detections)
 
     return list(map_in_threads(outcome, photos, photos_in_flight()))

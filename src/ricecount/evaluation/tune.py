@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ricecount.bundle import Thresholds
-from ricecount.cores import map_in_threads
-from ricecount.counting.counter import Counter, as_displayed, photos_in_flight
+from ricecount.cores import map_in_threads, photos_in_flight
+from ricecount.counting.counter import Counter
 from ricecount.counting.merge import merge
+from ricecount.counting.survey import as_displayed
 from ricecount.detections import Array, Detections
 from ricecount.evaluation.measures import block_counts
+from ricecount.evaluation.run import automatic_scale
 from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
 from ricecount.labels.folder import LabelledPhoto
@@ -40,11 +42,12 @@ class _Case:
 
 def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresholds | None:
     """None where the photos hold too few panicles to choose by."""
-    scale, everything = counter.geometry.scale, Thresholds(score=SCORES[0], nms_iou=1)
+    everything = Thresholds(score=SCORES[0], nms_iou=1)
 
     def prepare(labelled: LabelledPhoto) -> _Case:
         photo, truth = labelled.open()
-        windows = counter.windows(photo, scale)
+        scale = automatic_scale(counter, photo)
+        windows = counter.windows(*photo.size_at(scale))
         candidates = counter.runtime.detect(counter.runtime.load(photo, scale), windows, everything)
         size_only = Photo(photo.width, photo.height, b"")
         return _Case(size_only, scale, windows, candidates, block_counts(truth, photo.width, photo.height))

@@ -6,7 +6,7 @@ import io
 import struct
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
 import numpy as np
 import pillow_heif
@@ -38,6 +38,17 @@ _ORIENTATIONS = {
     8: (True, -1, 1),
 }
 _UPRIGHT = (False, 1, 1)
+
+
+class Picture(Protocol):
+    """A photo or an orthomosaic."""
+
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    def size_at(self, scale: float) -> tuple[int, int]: ...
+    def pixels(self, scale: float) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,20 +119,31 @@ class Photo:
 
     def pixels(self, scale: float = 1.0) -> Array:
         """RGB, uint8, [height, width, 3]. Transparent pixels are blank."""
-        size = self.size_at(scale)
+        size, pixels = self.size_at(scale), self._decode(scale)
+        if pixels.shape[1::-1] == size:
+            return pixels
+        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
+
+    def decoding_scale(self, scale: float) -> float:
+        """A JPEG is reduced while it is decoded."""
+        return scale if self.is_jpeg and scale <= 0.5 else 1
+
+    def decoded(self, scale: float) -> Photo:
+        """The same photo, holding pixels that are just fine enough for `scale` in place of its file."""
+        return Photo(self.width, self.height, self._decode(scale))
+
+    def _decode(self, scale: float) -> Array:
         swap, row_step, column_step = self.orientation
-        stored_size = size[::-1] if swap else size
+        size = self.size_at(self.decoding_scale(scale))
         try:
             if isinstance(self.source, np.ndarray):
                 pixels = _to_rgb(self.source)
             elif self.is_jpeg:
-                pixels = _decode_jpeg(self.source, stored_size if scale <= 0.5 else (0, 0))
+                pixels = _decode_jpeg(self.source, (0, 0) if scale > 0.5 else size[::-1] if swap else size)
             else:
                 pixels = _to_rgb(_decode_other(self.source))
         except _DAMAGE as error:
             raise ImageError(f"the file is truncated or damaged ({error})") from None
-        if pixels.shape[1::-1] != stored_size:
-            pixels = np.asarray(Image.fromarray(pixels).resize(stored_size, Image.Resampling.BILINEAR))
         if self.orientation == _UPRIGHT:
             return pixels
         # Moving whole pixels is several times faster than moving their bytes one by one.

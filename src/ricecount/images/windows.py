@@ -6,7 +6,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ricecount.detections import Array
+from ricecount.detections import MIN_VISIBLE, Array, Detections
 
 GRID = 32  # the coarsest stride of any network
 BLANK = 114  # the grey that stands for "no picture here", in training and in counting
@@ -22,8 +22,16 @@ class Window:
     core: tuple[float, float, float, float] = (-math.inf, -math.inf, math.inf, math.inf)
 
     @property
+    def box(self) -> tuple[int, int, int, int]:
+        return self.x, self.y, self.x + self.width, self.y + self.height
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
+    def labels_of(self, labels: Detections) -> Detections:
+        """As they would be drawn on this window alone."""
+        return labels.shifted(-self.x, -self.y).clipped(self.width, self.height, MIN_VISIBLE)
 
 
 def round_up(length: float, step: int = GRID) -> int:

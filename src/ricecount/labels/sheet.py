@@ -1,10 +1,11 @@
-"""Tables about photos, in CSV or xlsx, as people keep them: under a title, with any delimiter, with gaps."""
+"""Tables about photos and plots, in CSV or xlsx, as people keep them: under a title, with any delimiter, with gaps."""
 
 import csv
 import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ricecount.errors import LabelError, listing
@@ -14,26 +15,34 @@ PHOTO_COLUMNS = ("file", "filename", "file name", "image", "image name", "photo"
 MISSING = ("", "NA")  # R writes the second
 
 
+@dataclass(frozen=True)
+class Table:
+    where: str
+    heading: list[str]  # as written
+    rows: dict[str, list[str]]  # by where each stands; each is as long as the heading
+    has_decimal_commas: bool
+
+    def find(self, names: Sequence[str]) -> int | None:
+        """The position of the column with the earliest of these names."""
+        tidied = list(map(tidy, self.heading))
+        return next((tidied.index(name) for name in map(tidy, names) if name in tidied), None)
+
+
 def read_column(path: Path, photos: PhotoIndex, column: str | None, usual: Sequence[str]) -> dict[str, tuple[str, str]]:
     """For each photo with a value: that value as text, and where it stands.
 
     The column is `column`, or else the one with a `usual` heading, or else the only one beside the photos'.
     """
     values: dict[str, tuple[str, str]] = {}
-    faults = []
-    for where, heading, rows in _find_tables(path):
-        key = heading.index(next(name for name in PHOTO_COLUMNS if name in heading))
-        position = _choose_column(where, heading, key, column, usual)
-        for number, cells in rows:
-            place, cells = f"{where}, row {number}", cells + [""] * (len(heading) - len(cells))
-            if cells[position] in MISSING or list(map(_tidy, cells)) == heading:
+    faults: list[str] = []
+    for table in find_tables(path, PHOTO_COLUMNS, "photos (file, image or photo)", faults):
+        key = table.find(PHOTO_COLUMNS) or 0
+        position = _choose_column(table.where, list(map(tidy, table.heading)), key, column, usual)
+        for place, cells in table.rows.items():
+            if cells[position] in MISSING:
                 continue
             try:
-                if any(cells[len(heading) :]):
-                    raise LabelError("it has more cells than the heading; put quotes around a value with a comma")
-                # Spreadsheets take an apostrophe to mean "text", and our own tables use it.
-                name, _ = photos.find(cells[key]) or photos.find(cells[key].removeprefix("'")) or ("", ())
-                if not name:
+                if not (name := photo_named(cells[key], photos)):
                     raise LabelError(f"there is no photo {cells[key]!r}")
                 if values.setdefault(name, (cells[position], place))[0] != cells[position]:
                     raise LabelError(f"{name} has another value in {values[name][1]}")
@@ -44,9 +53,15 @@ def read_column(path: Path, photos: PhotoIndex, column: str | None, usual: Seque
     return values
 
 
+def photo_named(cell: str, photos: PhotoIndex) -> str | None:
+    """Spreadsheets take an apostrophe to mean "text", and our own tables use it."""
+    found = photos.find(cell) or photos.find(cell.removeprefix("'"))
+    return found[0] if found else None
+
+
 def _choose_column(where: str, heading: list[str], key: int, column: str | None, usual: Sequence[str]) -> int:
     others = [name for position, name in enumerate(heading) if name and position != key]
-    matches = [name for name in others if name in ([_tidy(column)] if column else usual)] or ([] if column else others)
+    matches = [name for name in others if name in ([tidy(column)] if column else usual)] or ([] if column else others)
     if len(matches) != 1:
         raise LabelError(f"{where}: say which column to use with --column; the columns are {', '.join(others)}")
     return heading.index(matches[0])
@@ -61,21 +76,29 @@ def parse_count(text: str, place: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _find_tables(path: Path) -> list[tuple[str, list[str], list[tuple[int, list[str]]]]]:
-    """For each sheet with a table: where it is, its tidied heading, and the numbered rows below that."""
-    tables = {}
-    for where, grid in _readings(path):
-        for number, cells in enumerate(grid, 1):
-            heading = list(map(_tidy, cells))
-            if where not in tables and len(set(heading) - {""}) > 1 and set(heading) & set(PHOTO_COLUMNS):
-                rows = [(n, [cell.strip() for cell in row]) for n, row in enumerate(grid[number:], number + 1)]
-                tables[where] = where, heading, rows
+def find_tables(path: Path, keys: Sequence[str], keys_are: str, faults: list[str]) -> list[Table]:
+    """The table of each sheet that has one: what lies under the first row with a key's name and another."""
+    tables: dict[str, Table] = {}
+    for where, delimiter, grid in _readings(path):
+        for number, heading in enumerate(grid, 1):
+            names = set(map(tidy, heading)) - {""}
+            if where not in tables and len(names) > 1 and names & set(map(tidy, keys)):
+                rows = {}
+                for row_number, row in enumerate(grid[number:], number + 1):
+                    place, cells = f"{where}, row {row_number}", [cell.strip() for cell in row] + [""] * len(heading)
+                    if any(cells[len(heading) :]):
+                        faults.append(
+                            f"{place}: it has more cells than the heading; put quotes around a value with a comma"
+                        )
+                    elif any(cells) and list(map(tidy, cells[: len(heading)])) != list(map(tidy, heading)):
+                        rows[place] = cells[: len(heading)]
+                tables[where] = Table(where, [name.strip() for name in heading], rows, delimiter == ";")
     if not tables:
-        raise LabelError(f"{path}: no heading row names a column of photos (file, image or photo) and one of values")
+        raise LabelError(f"{path}: no heading row names a column of {keys_are} and one of values")
     return list(tables.values())
 
 
-def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
+def _readings(path: Path) -> Iterator[tuple[str, str, list[list[str]]]]:
     """Each sheet of a workbook, or a text file split by each delimiter."""
     try:
         if path.suffix.lower() == ".xlsx":
@@ -86,16 +109,20 @@ def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
                 for merged in sheet.merged_cells.ranges:  # only the first of merged cells holds their value
                     for row in grid[merged.min_row : merged.max_row]:
                         row[merged.min_col - 1] = grid[merged.min_row - 1][merged.min_col - 1]
-                yield f"{path}, sheet {sheet.title}", grid
+                yield f"{path}, sheet {sheet.title}", "", grid
         else:
             text = path.read_text(encoding="utf-8-sig")
             for delimiter in ";\t,":
-                yield str(path), list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+                yield (
+                    str(path),
+                    delimiter,
+                    list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)),
+                )
     except UnicodeDecodeError:
         raise LabelError(f"{path} is not UTF-8 text: save it as CSV UTF-8 or as xlsx") from None
     except (csv.Error, zipfile.BadZipFile, KeyError) as error:
         raise LabelError(f"{path} is not a CSV or xlsx table: {error}") from None
 
 
-def _tidy(heading: str) -> str:
+def tidy(heading: str) -> str:
     return " ".join(heading.casefold().replace("_", " ").split())

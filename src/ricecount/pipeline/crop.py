@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ricecount.cores import map_in_threads
-from ricecount.datasets.crop import choose_geometry, labels_within, tiles
+from ricecount.datasets.crop import choose_geometry, tiles
 from ricecount.datasets.notes import CREDIT_FILE
 from ricecount.datasets.split import REGIONS, UNUSED, Member, regions
 from ricecount.detections import Detections
@@ -61,7 +61,7 @@ def run(workspace: Workspace, params: Params) -> None:
         if entry.part == REGIONS:
             pixels = photo.pixels()
             for part, region in regions(photo.width, photo.height, params.split).items():
-                folder, strip, boxes = workspace.prepared / part, pixels[region.slices], labels_within(labels, region)
+                folder, strip, boxes = workspace.prepared / part, pixels[region.slices], region.labels_of(labels)
                 if part == "train":
                     write_tiles(folder, entry.stem, Photo.open(strip), boxes)
                 else:

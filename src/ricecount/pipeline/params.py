@@ -19,6 +19,7 @@ from ricecount.training.recipe import Recipe
 class Model(Settings):
     network: str
     options: dict[str, Any] = Field({}, description="The network's own switches")
+    start: str | None = Field(None, description="A model of the same network to go on from, by name or folder")
     train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
 
 

@@ -1,10 +1,11 @@
-"""Lets new models challenge the champion.
+"""Lets new models challenge the champion, which at first is the model that training started from.
 
 Each model challenges once. Otherwise the `dvc repro` after a rollback would promote the same model again.
 """
 
 from ricecount.bundle import CARD, Bundle
 from ricecount.labels.folder import find_labelled
+from ricecount.locate import find_bundle
 from ricecount.pipeline.files import read_rows, write_rows
 from ricecount.pipeline.params import Params
 from ricecount.pipeline.prepared import Summary
@@ -15,9 +16,13 @@ from ricecount.workspace import Workspace
 
 def run(workspace: Workspace, params: Params) -> None:
     record, data_hash = workspace.reports / "contests.csv", Summary.read(workspace).data_hash
+    history, registry = read_rows(record) if record.exists() else [], Registry(workspace)
+    judged = {(row["model"], row["data_hash"]) for row in history}
+    if not (workspace.champion / CARD).exists():
+        judged.clear()
+        if start := next((model.start for model in params.models.values() if model.start), None):
+            crown(find_bundle(start), registry)
     holders = [Bundle.open(workspace.champion)] if (workspace.champion / CARD).exists() else []
-    history = read_rows(record) if record.exists() else []
-    judged = {(row["model"], row["data_hash"]) for row in history} if holders else set()
     candidates = [Bundle.open(workspace.candidate(name)) for name in params.models]
     challengers = [bundle for bundle in candidates if (bundle.label, data_hash) not in judged]
 
@@ -30,5 +35,5 @@ def run(workspace: Workspace, params: Params) -> None:
             scores = {"rmse": f"{entry.rmse:.3f}", "seconds": f"{entry.seconds:.4f}", "won": str(entry is best)}
             history.append({"model": entry.bundle.label, "data_hash": data_hash, **scores})
     champion = best.bundle if challengers else holders[0]
-    print(f"The champion is {champion.label}, version {crown(champion, Registry(workspace))}.")
+    print(f"The champion is {champion.label}, version {crown(champion, registry)}.")
     write_rows(record, history)

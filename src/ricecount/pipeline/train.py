@@ -13,14 +13,16 @@ from safetensors.torch import save_file
 from ricecount.bundle import WEIGHTS, Bundle, Card, Geometry, Thresholds
 from ricecount.counting.counter import Counter
 from ricecount.digest import digest_of
+from ricecount.errors import ModelError, SettingError
 from ricecount.evaluation.measures import measure
 from ricecount.evaluation.run import try_on
 from ricecount.labels.folder import LabelledPhoto, find_labelled
+from ricecount.locate import find_bundle
 from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import ChannelsLast, Detector
 from ricecount.networks.options import options_of
 from ricecount.pipeline.files import write_rows
-from ricecount.pipeline.params import Params
+from ricecount.pipeline.params import Model, Params
 from ricecount.pipeline.prepared import Summary
 from ricecount.runtimes.pytorch import TorchRuntime
 from ricecount.training.fit import Job, Progress, fit
@@ -34,12 +36,14 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     model, recipe, summary = params.models[name], params.recipe(name), Summary.read(workspace)
     options = dict(options_of(model.network, model.options))
     parameters = sum(weight.numel() for weight in build_network(model.network, options).parameters())
+    start = _starting_model(model, options)
     tiles = find_labelled(workspace.prepared / "train")
     copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
     steps = recipe.total_steps(len(tiles), params.augment.copies)
     settings = {
         "network": model.network,
         "options": options,
+        "start": start and start.label,
         "train": recipe.model_dump() | {"steps": steps},
         "augment": params.augment.model_dump(mode="json"),
         "crop": params.crop.model_dump(),
@@ -49,7 +53,8 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     unfinished = workspace.root / ".checkpoints" / f"{name}-{digest_of(json.dumps(settings).encode())}"
     unfinished.mkdir(parents=True, exist_ok=True)
     run_file = unfinished / "run"
-    job = Job(model.network, options, recipe, params.augment, tiles + copies, steps, unfinished / "state.pt")
+    checkpoint, first_weights = unfinished / "state.pt", start.folder / WEIGHTS if start else None
+    job = Job(model.network, options, recipe, params.augment, tiles + copies, steps, checkpoint, first_weights)
     validation = find_labelled(workspace.prepared / "val")[:VALIDATION_PHOTOS]
     if job.checkpoint.exists():
         print(f"Resuming {name} from its checkpoint.")
@@ -87,6 +92,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
             "recipe": recipe.model_dump() | {"steps": curve[-1]["step"]},
             "augment": settings["augment"],
             "crop": settings["crop"],
+            "start": settings["start"],
             "tiles": len(tiles),
             "minutes": round(curve[-1]["minutes"], 1),
             "mlflow_run": run_id,
@@ -94,6 +100,8 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
         data_hash=summary.data_hash,
         credit=summary.credit,
     )
+    if start:
+        card = _with_heritage(card, start)
     folder = workspace.trained(name)
     folder.mkdir(parents=True, exist_ok=True)
     weights = {key: value.half() if value.ndim == 4 else value for key, value in network.state_dict().items()}
@@ -102,12 +110,37 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     shutil.rmtree(unfinished)
 
 
+def _starting_model(model: Model, options: dict[str, Any]) -> Bundle | None:
+    if not model.start:
+        return None
+    start = find_bundle(model.start)
+    if (start.card.network, dict(options_of(start.card.network, start.card.options))) != (model.network, options):
+        raise SettingError(
+            f"params.yaml: {model.network} with {options} cannot start from {model.start}, which is "
+            f"{start.card.network} with {start.card.options}: match those, or set `start: null`"
+        )
+    if not (start.folder / WEIGHTS).is_file():
+        raise ModelError(f"training cannot start from {start.folder}: {WEIGHTS} is missing")
+    return start
+
+
+def _with_heritage(card: Card, start: Bundle) -> Card:
+    """What the new photos cannot tell comes from the starting model, and its data keeps its credit."""
+    typical_mm = card.geometry.typical_mm or start.card.geometry.typical_mm
+    inherited = {
+        "thresholds": start.card.thresholds,
+        "geometry": card.geometry.model_copy(update={"typical_mm": typical_mm}),
+        "credit": f"{card.credit}\nStarted from {start.label}: {start.card.credit}".strip(),
+    }
+    return card.model_copy(update=inherited)
+
+
 def _map50(network: Detector, geometry: Geometry, photos: list[LabelledPhoto]) -> float:
     def graph(pixels: torch.Tensor) -> list[torch.Tensor]:
         return ChannelsLast(network)(pixels.permute(0, 3, 1, 2) / 255)
 
     counter = Counter(TorchRuntime(graph, next(network.parameters()).device), geometry, Thresholds(), "in training")
-    return measure(try_on(counter, photos))["map50"] or 0.0
+    return measure(try_on(counter, photos, geometry.scale))["map50"] or 0.0
 
 
 def _curve(registry: Registry, run_id: str) -> list[dict[str, Any]]:

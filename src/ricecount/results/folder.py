@@ -2,53 +2,84 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ricecount.cores import map_in_threads
-from ricecount.counting.counter import Count, Counter, Failure, photos_in_flight
+from ricecount.cores import Spread
+from ricecount.counting.counter import Counter
+from ricecount.counting.jobs import Job, for_each
+from ricecount.counting.result import Count, Failure
 from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.images.find import RESULTS_MARK, short_names
-from ricecount.images.photo import Photo
+from ricecount.images.photo import MAX_PIXELS
 from ricecount.labels import prelabels
 from ricecount.results.overlay import overlay_jpeg
 from ricecount.results.table import spreadsheet
 
 FORMAT = 1
-COLUMNS = ("file", "count", "width", "height", "scale", "area_m2", "per_m2", "model", "error")
+COLUMNS = (
+    *("file", "count", "width", "height", "scale", "area_m2", "per_m2", "model", "error"),
+    *("latitude", "longitude", "note"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _StoredJob(Job):
+    record: Path
+    overlay: Path
+    wants_overlay: bool
+    made_from: dict[str, Any]
 
 
 def count_into(
-    folder: Path, counter: Counter, photos: Sequence[Path], scale: float | str, min_score: float | None, overlays: bool
+    folder: Path, counter: Counter, jobs: Sequence[Job], overlays: bool, spread: Spread, also: Iterable[str] = ()
 ) -> Iterator[Count | Failure]:
-    """Like `Counter.count_many`, and stores the results. A photo is skipped if it and the settings are unchanged."""
-    factor, thresholds = counter.settle(scale, min_score)
-    settings = {"format": FORMAT, "model": counter.model, "scale": factor, "min_score": thresholds.score}
-    names = short_names(photos)
-    _claim(folder, settings, {name.as_posix(): str(photo.resolve()) for photo, name in names.items()})
+    """Counts files and stores the results. A file is skipped if it and the settings are unchanged.
 
-    def count(photo: Path) -> Count | Failure:
-        name = names[photo]
-        record, overlay = folder / "boxes" / f"{name}.json", folder / "overlays" / f"{name}.jpg"
-        made_from = settings | _identity(photo)
-        if (overlay.exists() or not overlays) and (earlier := _recall(record, photo, made_from)):
-            return earlier
-        record.unlink(missing_ok=True)
-        overlay.unlink(missing_ok=True)
-        result = counter.try_count(photo, scale, min_score)
-        if isinstance(result, Count):
-            if overlays:
-                _write_whole(overlay, overlay_jpeg(Photo.open(photo), result))
-            _write_whole(record, json.dumps(result.to_dict() | {"made_from": made_from}).encode())
-        return result
-
+    `also` are the names of what the caller will add to the folder.
+    """
+    folder, names = folder.absolute(), short_names(Path(str(job.name)) for job in jobs)
+    _claim(folder, _settings(counter, jobs[0]), {name.as_posix(): str(p.resolve()) for p, name in names.items()}, also)
+    stored = (
+        _StoredJob(
+            job.name,
+            job.source,
+            job.options,
+            folder / "boxes" / f"{name}.json",
+            folder / "overlays" / f"{name}.jpg",
+            overlays,
+            _settings(counter, job) | _identity(photo),
+        )
+        for job, (photo, name) in zip(jobs, names.items(), strict=True)
+    )
     with spreadsheet(folder / "counts.csv", COLUMNS) as add_row:
-        for result in map_in_threads(count, photos, photos_in_flight()):
+        for result in for_each(partial(_count_and_store, counter), stored, spread):
             add_row(counter.model if column == "model" else getattr(result, column, None) for column in COLUMNS)
             yield result
+
+
+def _count_and_store(counter: Counter, job: _StoredJob, spread: Spread) -> Count | Failure:
+    def needs_overlay(result: Count) -> bool:
+        """On a larger mosaic, boxes would shrink to dots."""
+        return job.wants_overlay and result.width * result.height <= MAX_PIXELS and not job.overlay.exists()
+
+    if (earlier := _recall(job)) and not needs_overlay(earlier):
+        return earlier
+    job.record.unlink(missing_ok=True)
+    job.overlay.unlink(missing_ok=True)
+    result = counter.attempt(job, spread)
+    if isinstance(result, Count):
+        if needs_overlay(result):
+            write_whole(job.overlay, overlay_jpeg(job.picture(), result))
+        gaps = {} if result.gaps is None else {"gaps": result.gaps}
+        record = result.to_dict() | gaps | {"made_from": job.made_from}
+        write_whole(job.record, json.dumps(record).encode())
+    return result
 
 
 def with_prelabels(
@@ -66,20 +97,27 @@ def with_prelabels(
         prelabels.write_prelabels(target, found, label_format)
 
 
-def _claim(folder: Path, settings: dict[str, Any], sources: dict[str, str]) -> None:
+def _settings(counter: Counter, job: Job) -> dict[str, Any]:
+    given = job.options.model_dump(mode="json", exclude_none=True)
+    score = counter.thresholds_from(job.options.min_score).score
+    return {"format": FORMAT, "model": counter.model} | given | {"min_score": score}
+
+
+def _claim(folder: Path, settings: dict[str, Any], sources: dict[str, str], also: Iterable[str]) -> None:
     """Refuses a folder in which this run would overwrite other work, or sit beside results of other settings."""
-    mark = folder / "boxes" / RESULTS_MARK
+    mark, basics = folder / "boxes" / RESULTS_MARK, {"counts.csv", "boxes", "overlays"}
     earlier = json.loads(mark.read_bytes()) if mark.exists() else {"settings": settings, "sources": {}}
-    obstacles = [name for name in ("counts.csv", "boxes", "overlays") if (folder / name).exists() and not mark.exists()]
-    if obstacles:
+    ours = basics | set(earlier.get("also", [])) if mark.exists() else set()
+    if obstacles := sorted(name for name in (basics | set(also)) - ours if (folder / name).exists()):
         raise SettingError(f"{folder / obstacles[0]} exists, and ricecount did not write it: choose another --out")
     for name, source in earlier["sources"].items():
         is_replaced = name in sources and sources[name] != source and Path(source).exists()
         is_left_behind = name not in sources and earlier["settings"] != settings
         if is_replaced or is_left_behind:
             raise SettingError(f"{folder} holds another run's results, for {source}: choose another --out")
-    _write_whole(mark, json.dumps({"settings": settings, "sources": earlier["sources"] | sources}).encode())
-    _write_whole(folder / "overlays" / RESULTS_MARK, b"")  # so that overlays are never counted as photos
+    claim = {"settings": settings, "sources": earlier["sources"] | sources, "also": sorted((ours | set(also)) - basics)}
+    write_whole(mark, json.dumps(claim).encode())
+    write_whole(folder / "overlays" / RESULTS_MARK, b"")  # so that overlays are never counted as photos
 
 
 def _identity(photo: Path) -> dict[str, int]:
@@ -89,19 +127,20 @@ def _identity(photo: Path) -> dict[str, int]:
     return {"bytes": status.st_size, "modified_ns": status.st_mtime_ns}
 
 
-def _recall(record: Path, photo: Path, made_from: dict[str, Any]) -> Count | None:
-    if not record.exists():
+def _recall(job: _StoredJob) -> Count | None:
+    if not job.record.exists():
         return None
-    stored = json.loads(record.read_bytes())
-    if stored.get("made_from") != made_from:
+    stored = json.loads(job.record.read_bytes())
+    if stored.pop("made_from", None) != job.made_from:
         return None
-    found = Detections(np.array(stored["boxes"]).reshape(-1, 4), np.array(stored["scores"]))
-    return Count(str(photo), stored["width"], stored["height"], found, stored["scale"], stored["model"])
+    del stored["count"]
+    found = Detections(np.array(stored.pop("boxes")).reshape(-1, 4), np.array(stored.pop("scores")))
+    return Count(**stored | {"file": job.name}, detections=found)
 
 
-def _write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes) -> None:
     """A kill leaves the whole file or none of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(data)
-    partial.replace(path)
+    unfinished = path.with_name(f"{path.name}.partial")
+    unfinished.write_bytes(data)
+    unfinished.replace(path)

@@ -1,11 +1,12 @@
 """CSV files that a spreadsheet opens as they were meant."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = re.compile(r"[=+@\t\r]|-(?!\d+\.?\d*\Z)")  # a negative number is none
 
 
 @contextmanager
@@ -18,9 +19,7 @@ def spreadsheet(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterab
         writer = csv.writer(file)
 
         def add(row: Iterable[object]) -> None:
-            writer.writerow(
-                f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in row
-            )
+            writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
 
         add(columns)
         yield add

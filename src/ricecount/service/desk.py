@@ -10,7 +10,7 @@ import anyio
 from starlette.datastructures import UploadFile
 
 from ricecount.bundle import Bundle
-from ricecount.counting.counter import photos_in_flight
+from ricecount.cores import photos_in_flight
 from ricecount.service.config import MAX_PHOTO_BYTES, MAX_REQUESTS, Config
 from ricecount.service.drift import read_baseline
 from ricecount.service.metrics import Metrics

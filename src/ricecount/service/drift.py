@@ -8,9 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import ValidationError
 
-from ricecount.cores import map_in_threads
-from ricecount.counting.counter import Counter, photos_in_flight
+from ricecount.cores import map_in_threads, photos_in_flight
+from ricecount.counting.counter import Counter
+from ricecount.counting.options import Options
 from ricecount.errors import ImageError, SettingError, explain
+from ricecount.images.photo import Photo
 from ricecount.settings import Settings
 
 SIGNALS = ("brightness", "sharpness", "score", "box_length")
@@ -28,10 +30,10 @@ class Trace:
         self._since = time.perf_counter()
 
     def __call__(self, stage: str, product: Any) -> None:
-        self.seconds[stage] = time.perf_counter() - self._since
-        if stage == "decode":
+        self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - self._since
+        if stage == "decode" and product is not None:
             self.signals |= _appearance(product)
-        elif stage == "merge" and len(product):
+        elif stage == "merge" and product:
             self.signals["score"] = float(np.median(product.scores))
             self.signals["box_length"] = float(np.median(product.sizes.max(axis=1)))
         self._since = time.perf_counter()
@@ -64,7 +66,7 @@ class Baseline(Settings):
 def take_baseline(counter: Counter, photos: Sequence[Path], scale: float | str) -> Baseline:
     def signals_of(photo: Path) -> dict[str, float]:
         try:
-            counter.count(photo, scale, watch=(trace := Trace()))
+            counter.count_photo(Photo.open(photo), Options.of(scale=scale), trace := Trace())
         except ImageError as error:
             raise ImageError(f"{photo}: {error}") from None
         return trace.signals

@@ -18,7 +18,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 
 from ricecount import __version__
-from ricecount.counting.counter import photos_in_flight
+from ricecount.cores import photos_in_flight
 from ricecount.service.config import MAX_BATCH_PHOTOS
 from ricecount.service.desk import Desk
 from ricecount.service.gate import error_response
@@ -95,4 +95,6 @@ async def refuse_fields(request: Request, error: RequestValidationError) -> Resp
 
 
 def _order(options: Options) -> Order:
-    return Order(None, b"", options.scale, options.min_score, options.overlay, options.picture)
+    return Order(
+        None, b"", options.model_dump(exclude={"image", "overlay", "picture"}), options.overlay, options.picture
+    )

@@ -6,7 +6,7 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from ricecount.bundle import Card
-from ricecount.counting.counter import LARGEST_SCALE, SMALLEST_SCALE
+from ricecount.counting.options import LARGEST_SCALE, SMALLEST_SCALE
 from ricecount.service.config import MAX_BATCH_PHOTOS
 
 
@@ -15,6 +15,10 @@ class Options(BaseModel):
 
     scale: str = Field("auto", description=f"auto, or a factor from {SMALLEST_SCALE} to {LARGEST_SCALE:g} to resize by")
     min_score: float | None = Field(None, ge=0, lt=1, description="In place of the model's threshold")
+    gsd_mm: float | None = Field(None, gt=0, description="A pixel's side at the canopy, in millimetres, for per_m2")
+    height_m: float | None = Field(None, gt=0, description="Or the camera's height above the canopy, with its EXIF")
+    region: str | None = Field(None, description="Count only in: centre, x1,y1,x2,y2, or corners as x,y x,y x,y")
+    area_m2: float | None = Field(None, gt=0, description="The area of the region, or of the photo, if it is known")
     overlay: bool = Field(False, description="Also return the photo with its boxes")
     picture: bool = Field(False, description="Also return the photo as an upright JPEG, which any browser shows")
 
@@ -39,6 +43,10 @@ class Counted(BaseModel):
     area_m2: float | None
     per_m2: float | None
     model: str
+    region: list[list[float]] | None = Field(None, description="The corners of the region that was counted")
+    latitude: float | None = None
+    longitude: float | None = None
+    note: str | None = Field(None, description="Why there is no area, or why the count is in doubt")
     overlay: str | None = Field(None, description="A JPEG in base64")
     picture: str | None = Field(None, description="A JPEG in base64")
 
@@ -65,7 +73,7 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
         403: "Beyond loopback, the service was started without a token",
         413: "Too many bytes or pixels",
         415: "Not a multipart form, or not an image",
-        422: "A damaged image, or a wrong field",
+        422: "A damaged or too coarse image, or a wrong field",
         429: "The queue is full; see Retry-After",
         503: "The runner stopped",
     }

@@ -3,10 +3,13 @@
 import base64
 import json
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from ricecount.counting.counter import Counter, Failure
+from ricecount.counting.counter import Counter
+from ricecount.counting.options import Options
+from ricecount.counting.result import Failure
 from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError, SettingError
-from ricecount.images.photo import Photo, check_size, encode_jpeg
+from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.results.overlay import overlay_jpeg
 from ricecount.service.config import MAX_PIXELS
 from ricecount.service.drift import Trace
@@ -18,8 +21,7 @@ STATUSES: dict[type[Exception], int] = {ImageTooLargeError: 413, NotAnImageError
 class Order:
     name: str | None
     data: bytes  # the file: calls between services are pickled, and decoded pixels are several times larger
-    scale: str = "auto"
-    min_score: float | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # for `Options`
     overlay: bool = False
     picture: bool = False
 
@@ -40,10 +42,8 @@ def refusal(status: int, name: str | None, cause: str) -> Answer:
 
 def answer(counter: Counter, order: Order) -> Answer:
     try:
-        factor, _ = counter.settle(order.scale, order.min_score)
-        photo = Photo.open(order.data)
-        check_size(*photo.size_at(max(factor, 1)), MAX_PIXELS)
-        result = replace(counter.count(photo, factor, order.min_score, trace := Trace()), file=order.name)
+        options, photo = Options.of(**order.options), Photo.open(order.data)
+        result = replace(counter.count_photo(photo, options, trace := Trace(), MAX_PIXELS), file=order.name)
     except (ImageError, SettingError) as error:
         return refusal(STATUSES.get(type(error), 422), order.name, str(error))
     content = result.to_dict()

@@ -33,7 +33,7 @@ def enter(bundle: Bundle, validation: Sequence[LabelledPhoto]) -> Entry:
     picture, timings = np.zeros((2048, 2048, 3), np.uint8), []
     for _ in range(5):
         start = time.perf_counter()
-        counter.count(picture)
+        counter.count(picture, counter.geometry.scale)
         timings.append(time.perf_counter() - start)
     return Entry(bundle, error, min(timings))
 

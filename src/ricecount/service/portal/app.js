@@ -2,6 +2,7 @@
 
 import { HINTS, ON_BOX, ON_TAP, confirmLast, lastUnchecked } from "./corrections.js";
 import { saveCsv, saveLabels, saveOverlays } from "./downloads.js";
+import { centre, counted, density, isOutlined } from "./plot.js";
 import * as service from "./service.js";
 import * as store from "./store.js";
 import { Viewer } from "./viewer.js";
@@ -27,10 +28,12 @@ function notify(message) {
 addEventListener("error", (event) => notify(event.error?.message ?? event.message));
 addEventListener("unhandledrejection", (event) => notify(event.reason.message));
 
-function stateOf({ result, boxes }) {
-  if (!result) return "Waiting…";
-  const corrected = boxes.length === result.count ? "" : ` (model: ${result.count})`;
-  return result.error ?? `${boxes.length.toLocaleString("en")} ${boxes.length === 1 ? "panicle" : "panicles"}${corrected}`;
+function stateOf(photo) {
+  const { result, boxes, area } = photo;
+  if (!isCounted(photo)) return result?.error ?? "Waiting…";
+  const count = counted(photo).length, corrected = boxes.length === result.count ? "" : ` (model: ${result.count})`;
+  const panicles = `${count.toLocaleString("en")} ${count === 1 ? "panicle" : "panicles"}${isOutlined(photo) ? " in the plot" : corrected}`;
+  return area ? `${panicles}, ${density(photo).toFixed(1)} per m²` : panicles;
 }
 
 function render(photo) {
@@ -41,17 +44,20 @@ function render(photo) {
   const entry = entries.get(photo), thumbnail = entry.querySelector("img");
   entry.querySelector(".name").textContent = entry.title = photo.name;
   entry.querySelector(".state").textContent = stateOf(photo);
+  entry.querySelector(".note").textContent = photo.result?.note ?? "";
   entry.classList.toggle("failed", Boolean(photo.result?.error));
   entry.firstElementChild.ariaCurrent = photo === current;
   if (photo.thumbnail && !thumbnail.src) thumbnail.src = URL.createObjectURL(photo.thumbnail);
 
-  const finished = photos.filter(({ result }) => result).length, counted = photos.filter(isCounted).length;
+  const finished = photos.filter(({ result }) => result).length, done = photos.filter(isCounted).length;
   document.body.classList.remove("empty");
-  $("#summary span").textContent = `${counted} of ${photos.length} counted${finished > counted ? `, ${finished - counted} failed` : ""}`;
+  $("#summary span").textContent = `${done} of ${photos.length} counted${finished > done ? `, ${finished - done} failed` : ""}`;
   Object.assign($("progress"), { max: photos.length, value: finished, hidden: finished === photos.length });
   $("#count").textContent = current ? stateOf(current) : "";
-  $("#save-overlays").disabled = !counted;
+  $("#save-overlays").disabled = !done;
   $("#save-labels").disabled = !photos.some(({ regions }) => regions.some(({ checked }) => checked));
+  for (const control of document.querySelectorAll("#plot :is(button, input)")) control.disabled = !isCounted(current);
+  if (photo === current && document.activeElement !== $("#area")) $("#area").value = current.area ?? "";
   $("#undo").disabled = !history.length;
   $("#confirm").disabled = !current || !lastUnchecked(current);
 }
@@ -75,7 +81,7 @@ function apply(change) {
 function edit(change) {
   if (!change) return;
   if (change.refused) return notify(change.refused);
-  history.push({ boxes: current.boxes, regions: current.regions });
+  history.push({ boxes: current.boxes, regions: current.regions, outline: current.outline, area: current.area });
   apply(change);
 }
 
@@ -146,6 +152,19 @@ $("#files").onchange = ({ target }) => {
 };
 $("#undo").onclick = () => apply(history.pop());
 $("#confirm").onclick = () => edit(confirmLast(current));
+$("#centre").onclick = () => edit(centre(current));
+$("#whole").onclick = () => edit({ outline: undefined, area: undefined });
+$("#area").oninput = ({ target }) => {
+  const area = Number(target.value.replace(",", "."));
+  edit({ area: area > 0 && area < Infinity ? area : undefined });
+};
+$("#share").onclick = () => {
+  const { outline, area, result: { width, height } } = current;
+  const alike = photos.filter((photo) => photo !== current && photo.result?.width === width && photo.result.height === height);
+  if (alike.some((photo) => isOutlined(photo) || photo.area) && !confirm("Replace the other photos' outlines and areas?")) return;
+  for (const photo of alike) store.save(Object.assign(photo, { outline, area })).then(() => render(photo));
+  notify(`${alike.length + 1} of ${photos.length} photos have this size, and now this plot.`);
+};
 $("#fit").onclick = () => viewer.fit();
 $("#zoom-in").onclick = () => viewer.zoomBy(1.5);
 $("#zoom-out").onclick = () => viewer.zoomBy(1 / 1.5);

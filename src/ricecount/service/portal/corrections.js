@@ -1,11 +1,13 @@
 // What each tool does to a photo. A region is checked once a person has changed or confirmed it.
 
 import { area, clipped, holds, touches } from "./boxes.js";
+import { rectangle, withCorner } from "./plot.js";
 
 const SMALLEST_REGION = 64, SMALLEST_BOX = 3; // pixels
 
 export const HINTS = {
-  move: "Drag to pan; scroll or pinch to zoom. To correct the count, start with Region.",
+  move: "Drag to pan; scroll or pinch to zoom. To leave out guard rows, use Plot. To correct the count, start with Region.",
+  plot: "Drag a rectangle, or tap the corners of the quadrat or plot. Only panicles centred in it count.",
   region: "Drag a region to correct. Tap a region to remove it.",
   draw: "Drag a box around each missed panicle in the region. Pan with two fingers or the right button.",
   delete: "Tap each wrong box in the region.",
@@ -18,8 +20,9 @@ function check(photo, box) {
   return { regions: photo.regions.map((region) => (touches(region.box, box) ? { ...region, checked: true } : region)) };
 }
 
-// Each gives the photo's new boxes or regions, or why it is `refused`, or nothing where the gesture means nothing.
+// Each gives the photo's new boxes, regions or outline, or why it is `refused`, or nothing where the gesture means nothing.
 export const ON_BOX = {
+  plot: (photo, dragged) => (touches(dragged, whole(photo)) ? rectangle(photo, dragged) : undefined),
   region(photo, dragged) {
     const box = clipped(dragged, whole(photo)).map(Math.round);
     if (Math.min(box[2] - box[0], box[3] - box[1]) < SMALLEST_REGION) return { refused: "That region is too small to learn from." };
@@ -33,6 +36,7 @@ export const ON_BOX = {
 };
 
 export const ON_TAP = {
+  plot: withCorner,
   region(photo, point) {
     const tapped = photo.regions.find((region) => holds(region.box, point));
     if (tapped) return { regions: photo.regions.filter((region) => region !== tapped) };

@@ -1,6 +1,7 @@
 // The files that the portal hands out. They are made in the browser, as only it has the corrections.
 
 import { FOUND, area, clipped, stroke } from "./boxes.js";
+import { counted, density, isOutlined, strokeOutline } from "./plot.js";
 import { pictureOf } from "./store.js";
 import { zip } from "./zip.js";
 
@@ -18,9 +19,13 @@ const stemOf = (photo) => `${photo.name.replace(/\.\w+$/, "").replace(/[\\/:*?"<
 
 export function saveCsv(photos) {
   const cell = (value = "") => (typeof value === "string" ? `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : value);
-  const rows = photos.map(({ name, boxes, result: { count, width, height, scale, model, error } = { error: "not counted yet" } }) =>
-    [name, error ? "" : boxes.length, count, width, height, scale, model, error].map(cell).join(","));
-  const heading = "\ufefffile,count,model_count,width,height,scale,model,error";
+  const rows = photos.map((photo) => {
+    const { count, width, height, scale, model, error, note } = photo.result ?? { error: "not counted yet" };
+    const region = isOutlined(photo) ? photo.outline.join(" ") : undefined;
+    const row = [photo.name, error ? "" : counted(photo).length, count, width, height, scale, model, error];
+    return [...row, photo.area, density(photo), region, note].map(cell).join(",");
+  });
+  const heading = "\ufefffile,count,model_count,width,height,scale,model,error,area_m2,per_m2,region,note";
   offer("counts.csv", new Blob([[heading, ...rows, ""].join("\r\n")], { type: "text/csv" }));
 }
 
@@ -35,10 +40,11 @@ export async function saveOverlays(photos, progress) {
     context.scale(scale, scale);
     context.drawImage(picture, 0, 0);
     picture.close();
-    stroke(context, photo.boxes, FOUND, 2 / scale);
+    stroke(context, counted(photo), FOUND, 2 / scale);
+    strokeOutline(context, photo, 3 / scale);
     context.resetTransform();
     const changed = photo.regions.some((region) => region.checked) ? ", with corrections" : "";
-    const caption = `${photo.boxes.length} counted by ${photo.result.model}${changed}`, size = Math.max(canvas.width / 70, 11);
+    const caption = `${counted(photo).length} counted by ${photo.result.model}${changed}`, size = Math.max(canvas.width / 70, 11);
     context.font = `${size}px sans-serif`;
     context.fillRect(0, 0, context.measureText(caption).width + size, 1.5 * size);
     context.fillStyle = "white";

@@ -1,9 +1,10 @@
 // Shows a photo with its boxes, and turns gestures into zooming, panning, taps and dragged boxes.
 
 import { FOUND, between, stroke, touches } from "./boxes.js";
+import { counted, strokeOutline } from "./plot.js";
 
 const TAP = 5; // screen pixels that a pointer may move and still tap
-const CHECKED = "#4cff7a", UNCHECKED = "#ffd54a";
+const CHECKED = "#4cff7a", UNCHECKED = "#ffd54a", LEFT_OUT = "#000000a0";
 
 export class Viewer {
   dragsBox = false;
@@ -111,7 +112,10 @@ export class Viewer {
 
     const inView = [...this.#inPhoto([0, 0]), ...this.#inPhoto([canvas.clientWidth, canvas.clientHeight])];
     const boxes = this.showsBoxes ? this.#photo.boxes.filter((box) => touches(box, inView)) : [];
-    stroke(context, boxes, FOUND, (zoom < 0.5 ? 1 : 2) / zoom);
+    const inPlot = new Set(counted(this.#photo)), line = (zoom < 0.5 ? 1 : 2) / zoom;
+    stroke(context, boxes.filter((box) => !inPlot.has(box)), LEFT_OUT, line);
+    stroke(context, boxes.filter((box) => inPlot.has(box)), FOUND, line);
+    strokeOutline(context, this.#photo, 3 / zoom);
     for (const { box, checked } of this.#photo.regions) stroke(context, [box], checked ? CHECKED : UNCHECKED, 3 / zoom);
     if (this.#dragged) stroke(context, [this.#dragged], "white", 2 / zoom);
   }

@@ -1,0 +1,66 @@
+"""Units of work that mean the same on any machine, and the order in which they are done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from ricecount.cores import Spread, map_in_threads, photos_in_flight
+from ricecount.counting.options import Options
+from ricecount.detections import Array
+from ricecount.images.photo import Photo
+
+if TYPE_CHECKING:
+    from ricecount.images.mosaic import Mosaic
+
+Source = str | Path | bytes | Array | Photo
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    name: str | None  # a file's path, as the caller wrote it
+    source: Path | bytes | Array | Photo
+    options: Options
+
+    @classmethod
+    def of(cls, source: Source, options: Options) -> Job:
+        if isinstance(source, str | Path):
+            return cls(str(source), Path(source).absolute(), options)
+        return cls(None, source, options)
+
+    @cached_property
+    def mosaic(self) -> Path | None:
+        """The file, if it is an orthomosaic. Without the geo extra, every TIFF is a photo."""
+        if isinstance(self.source, Path) and self.source.suffix.lower() in (".tif", ".tiff") and find_spec("rasterio"):
+            from ricecount.images.mosaic import is_mosaic
+
+            if self.options.bands or is_mosaic(self.source):
+                return self.source
+        return None
+
+    def picture(self) -> Photo | Mosaic:
+        if self.mosaic:
+            from ricecount.images.mosaic import Mosaic
+
+            return Mosaic.open(self.mosaic, self.options.bands)
+        return self.source if isinstance(self.source, Photo) else Photo.open(self.source)
+
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+Result = TypeVar("Result")
+
+
+def for_each(
+    count: Callable[[AnyJob, Spread], Result], jobs: Iterable[AnyJob], spread: Spread = map_in_threads
+) -> Iterator[Result]:
+    """In order. What `spread` gets are whole photos, and the strips of one mosaic at a time."""
+    for are_photos, some in groupby(jobs, lambda job: job.mosaic is None):
+        if are_photos:
+            yield from spread(lambda job: count(job, map_in_threads), some, photos_in_flight())
+        else:
+            yield from (count(job, spread) for job in some)

@@ -1,0 +1,1 @@
+"""From counts of pictures to a trial's plots: outlines, field books, and many machines."""

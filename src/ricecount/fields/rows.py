@@ -1,0 +1,34 @@
+"""The rows of plots.csv."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ricecount.counting.result import rounded
+from ricecount.fields.book import Entry
+
+Row = dict[str, Any]
+
+TONNES_A_HECTARE = 0.01  # of one gram a square metre
+
+
+def extended(row: Row, cells: Mapping[str, str], prefix: str) -> Row:
+    """A column whose name is taken gets the prefix. GeoPackage ignores case."""
+    taken = {name.casefold() for name in row}
+    return row | {prefix + name if name.casefold() in taken else name: cell for name, cell in cells.items()}
+
+
+def with_entry(row: Row, entry: Entry | None, gives_yield: bool) -> Row:
+    if gives_yield:
+        mass, density = entry and entry.grams_a_panicle, row["per_m2"]
+        known = isinstance(mass, float) and density is not None
+        row = row | {"estimated_yield_t_ha": rounded(density * mass * TONNES_A_HECTARE) if known else None}
+    return extended(row, entry.cells, "book_") if entry else row
+
+
+def naming(what: str, names: list[str]) -> list[str]:
+    """A note that lists these names, if there are any."""
+    return [f"{what}: {', '.join(names)}"] if names else []
+
+
+def columns_of(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))

@@ -1,0 +1,57 @@
+"""Where a mosaic's pixels lie on the Earth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+from affine import Affine
+
+from ricecount.detections import Array
+from ricecount.errors import ImageError
+
+WGS84 = "EPSG:4326"
+
+
+@dataclass(frozen=True)
+class Georeference:
+    crs: pyproj.CRS
+    transform: Affine  # from pixels to the CRS
+    pixel_m2: float  # on the ground at the centre, whatever the CRS's units and distortion
+
+    @classmethod
+    def of(cls, file: Any) -> Georeference | None:
+        """For an open rasterio dataset."""
+        if file.crs is None or file.transform.is_identity:
+            return None
+        crs, side = pyproj.CRS(file.crs.to_wkt()), 1000
+        x, y = file.width / 2 - side / 2, file.height / 2 - side / 2
+        square = apply(file.transform, np.array([(x, y), (x + side, y), (x + side, y + side), (x, y + side)]))
+        if crs.geodetic_crs is None:  # a site's own grid, which is flat
+            area = shapely.Polygon(square).area * crs.axis_info[0].unit_conversion_factor ** 2
+        else:
+            area = abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*reproject(square, crs, WGS84).T)[0])
+        if not area > 0:
+            raise ImageError(f"its coordinates make no sense in its CRS, {crs.name}")
+        return cls(crs, file.transform, area / side**2)
+
+    def to_map(self, shapes: Any) -> Any:
+        return shapely.transform(shapes, lambda points: apply(self.transform, points))
+
+    def to_pixels(self, shapes: Any, crs: pyproj.CRS) -> Any:
+        return shapely.transform(shapes, lambda points: apply(~self.transform, reproject(points, crs, self.crs)))
+
+
+def apply(transform: Affine, points: Array) -> Array:
+    matrix = np.reshape(transform[:6], (2, 3))
+    return np.asarray(points @ matrix[:, :2].T + matrix[:, 2])
+
+
+def reproject(points: Array, source: pyproj.CRS | str, target: pyproj.CRS | str) -> Array:
+    """Points [N, 2] are x then y, so longitude comes before latitude."""
+    if source == target:
+        return points
+    return np.column_stack(pyproj.Transformer.from_crs(source, target, always_xy=True).transform(*points.T))

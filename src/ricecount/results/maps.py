@@ -1,0 +1,81 @@
+"""What a GIS opens: a GeoPackage of plots and panicles, and a GeoTIFF of their density."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyogrio
+import rasterio
+import shapely
+from affine import Affine
+
+from ricecount.counting.result import Count
+from ricecount.detections import Array
+from ricecount.fields.coverage import seen_areas
+from ricecount.fields.mosaic_plots import PlotCounts
+from ricecount.fields.rows import columns_of
+from ricecount.images.georeference import Georeference
+
+CELL_M = 0.5  # about a hundred panicles, so that a cell's density is not mostly chance
+LEAST_SEEN = 0.25  # of a cell
+
+
+def density_grid(result: Count, place: Georeference) -> tuple[Array, int]:
+    """Panicles a square metre, NaN where the mosaic shows too little; and a cell's side in pixels."""
+    side = max(round(CELL_M / math.sqrt(place.pixel_m2)), 32)
+    down, across = (np.arange(0, length + side, side) for length in (result.height, result.width))
+    counts = np.histogramdd(result.detections.centres[:, ::-1], (down, across))[0]
+    top, left = (corner.ravel() for corner in np.meshgrid(down[:-1], across[:-1], indexing="ij"))
+    seen = seen_areas(shapely.box(left, top, left + side, top + side), result).reshape(counts.shape)
+    enough = seen >= LEAST_SEEN * min(side**2, seen.max()) + 1e-9
+    return np.divide(counts, seen * place.pixel_m2, out=np.full(counts.shape, np.nan), where=enough), side
+
+
+def write_density(path: Path, density: Array, side: int, place: Georeference, model: str) -> None:
+    layout = {"height": len(density), "width": density.shape[1], "count": 1, "dtype": "float32", "nodata": np.nan}
+    transform = place.transform @ Affine.scale(side)
+    with rasterio.open(path, "w", "GTiff", crs=place.crs.to_wkt(), transform=transform, **layout) as file:
+        file.write(density.astype(np.float32), 1)
+        file.set_band_description(1, "panicles per square metre")
+        file.update_tags(model=model)
+
+
+def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place: Georeference) -> None:
+    unfinished = path.with_name(f".partial.{path.name}")
+    unfinished.unlink(missing_ok=True)
+
+    def add_layer(name: str, kind: str, shapes: Array, fields: dict[str, Any]) -> None:
+        columns = [np.ma.asarray(column) for column in fields.values()]
+        pyogrio.raw.write(
+            unfinished,
+            shapely.to_wkb(place.to_map(shapes)),
+            [column.data for column in columns],
+            list(fields),
+            [np.ma.getmaskarray(column) for column in columns],
+            layer=name,
+            driver="GPKG",
+            geometry_type=kind,
+            promote_to_multi=kind == "MultiPolygon",
+            crs=place.crs.to_wkt(),
+            layer_metadata={"model": result.model},
+            layer_options={"FID": "ricecount_fid", "GEOMETRY_NAME": "ricecount_geometry"},  # users' columns may be fid
+            dataset_options={"VERSION": "1.3"},  # older QGIS warns of 1.4
+        )
+
+    owners = np.full(result.count, None, object)
+    if plots:
+        names = {name.casefold(): name for name in columns_of(plots.rows)}.values()
+        add_layer("plots", "MultiPolygon", plots.shapes, {n: _column([r.get(n) for r in plots.rows]) for n in names})
+        for row, panicles in zip(plots.rows, plots.panicles, strict=True):
+            owners[panicles] = row["plot"]
+    lengths = result.detections.sizes.max(axis=1).astype(float) * 1000 * math.sqrt(place.pixel_m2)
+    fields = {"plot": owners, "score": result.scores.astype(float).round(4), "box_mm": lengths.round(1)}
+    add_layer("panicles", "Point", shapely.points(result.detections.centres.astype(float)), fields)
+    unfinished.replace(path)
+
+
+def _column(values: list[Any]) -> Array:
+    if any(isinstance(value, str) for value in values):
+        return np.array(values, object)
+    return np.ma.array([0 if value is None else value for value in values], mask=[value is None for value in values])
