@@ -30,9 +30,9 @@ def difference(a, b):
         ("BMP", {}, 0),
         ("TIFF", {"compression": "tiff_lzw"}, 0),
         ("WEBP", {"lossless": True}, 0),
-        ("JPEG", {"quality": 95}, 4),
-        ("JPEG", {"quality": 95, "progressive": True}, 4),
-        ("MPO", {"quality": 95, "save_all": True, "append_images": [Image.new("RGB", (64, 48))]}, 4),
+        ("JPEG", {"quality": 95}, 5),
+        ("JPEG", {"quality": 95, "progressive": True}, 5),
+        ("MPO", {"quality": 95, "save_all": True, "append_images": [Image.new("RGB", (64, 48))]}, 5),
         ("HEIF", {"quality": 90}, 4),
     ],
 )

@@ -16,6 +16,7 @@ from servers import serving
 
 from ricecount.bundle import Bundle
 from ricecount.datasets.simulate import write_sample
+from ricecount.locate import find_bundle
 
 pytestmark = pytest.mark.slow
 
@@ -103,22 +104,32 @@ def test_mlflow_has_the_whole_record(workspace, client):
     champion = Bundle.open(workspace / "models/champion")
     version = client.get_model_version_by_alias("ricecount", "champion")
     assert version.tags["bundle"] == champion.id
-    assert len(client.search_model_versions()) == 2
+    assert len(client.search_model_versions()) == 3
+    lite = Bundle.open(workspace / "models/candidates/yolo-rice-lite")
+    version = client.search_model_versions(f"tags.bundle = '{lite.id}'")[0]
     record = client.get_run(version.run_id).data
     assert record.tags["mlflow.source.git.commit"] == run("git", "rev-parse", "HEAD", cwd=workspace).stdout.strip()
-    assert (record.params["train.steps"], record.params["data_hash"]) == ("150", champion.card.data_hash)
-    assert record.metrics["test/map50"] == champion.card.figures["test"]["map50"]
+    assert (record.params["train.steps"], record.params["data_hash"]) == ("150", lite.card.data_hash)
+    assert record.metrics["test/map50"] == lite.card.figures["test"]["map50"]
     assert len(client.get_metric_history(version.run_id, "box_loss")) == 40
     assert {"counts.png", "overlays", "precision_recall.png"} <= {a.path for a in client.list_artifacts(version.run_id)}
     assert not list((workspace / "mlruns").rglob("*.pkl"))
-    assert champion.card.credit == "Simulated rice"
+    assert lite.card.credit.startswith(f"Simulated rice\nStarted from {record.params['start']}")
+
+
+def test_the_shipped_model_is_the_start_and_the_first_champion_to_beat(workspace):
+    with (workspace / "reports/contests.csv").open() as file:
+        entries = list(csv.DictReader(file))
+    lite = Bundle.open(workspace / "models/candidates/yolo-rice-lite").card
+    assert entries[0]["model"] == lite.training["start"] == find_bundle("rice").label
+    assert [entry["model"] for entry in entries if entry["won"] == "True"] == [counted(workspace, "champion")["model"]]
+    assert lite.geometry.typical_mm == 90
 
 
 def test_the_reported_figures_are_the_deployed_ones(workspace):
-    measures = json.loads(
-        run("ricecount", "evaluate", "prepared/test", "--model", "champion", "--json", cwd=workspace).stdout
-    )
-    assert measures.items() >= Bundle.open(workspace / "models/champion").card.figures["test"].items()
+    model = workspace / "models/candidates/yolo-rice-lite"
+    measures = json.loads(run("ricecount", "evaluate", workspace / "prepared/test", "--model", model, "--json").stdout)
+    assert measures.items() >= Bundle.open(model).card.figures["test"].items()
     assert counted(workspace, "models:/ricecount@champion") == counted(workspace, "champion")
 
 
@@ -132,7 +143,7 @@ def test_the_bento_holds_the_champion_and_no_data_and_counts_as_the_cli_does(wor
 
 def test_a_rollback_survives_repro_and_rebuilds_the_bento(workspace, client):
     before = counted(workspace, "champion")
-    other = 3 - int(client.get_model_version_by_alias("ricecount", "champion").version)
+    other = 1 + int(client.get_model_version_by_alias("ricecount", "champion").version) % 3
     assert "cannot supply" in run("ricecount", "promote", 9, cwd=workspace, status=1).stderr
     run("ricecount", "promote", other, cwd=workspace / "data")
     assert stages_run(workspace) == ["promote", "package"]

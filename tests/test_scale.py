@@ -66,8 +66,8 @@ def test_the_search_ends_where_panicles_have_about_the_working_length(length, fi
 
 
 def test_panicles_of_a_few_pixels_are_refused():
-    with pytest.raises(TooCoarseError, match="about 8 pixels long"):
-        scale_for_picture(GEOMETRY, lambda scale: Look(0.01 * scale, 8 * scale), [1, 2, 4], 1)
+    with pytest.raises(TooCoarseError, match="about 6 pixels long"):
+        scale_for_picture(GEOMETRY, lambda scale: Look(0.01 * scale, 6 * scale), [1, 2, 4], 1)
 
 
 @given(st.integers(1, 9000), st.integers(1, 9000), st.integers(1, 4))

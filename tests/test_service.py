@@ -62,6 +62,10 @@ def test_uploads_get_the_object_that_python_gives_also_under_load(service, count
     tuned = service.post("/count", files=frame, data={"scale": "0.8", "min_score": "0.5", "overlay": "true"}).json()
     assert Image.open(io.BytesIO(base64.b64decode(tuned.pop("overlay")))).size == (1700, 1590)
     assert tuned == counter.count(frame["image"][1], 0.8, 0.5).to_dict() | {"file": "田 1.jpg"}
+    plot = {"region": "100,100 900,200 500,900", "gsd_mm": "2"}
+    found = counter.count(frame["image"][1], **plot)
+    answer = service.post("/count", files=frame, data=plot).json()
+    assert (answer["count"], answer["area_m2"], answer["per_m2"]) == (found.count, 1.2, found.per_m2)
 
 
 def test_a_batch_answers_in_order_and_a_bad_photo_stops_nothing(service, frame, expected):
@@ -89,6 +93,8 @@ def test_bad_input_gets_its_status_and_cause(service, frame):
         ({"files": frame, "data": {"min_score": "high"}}, 422, "min_score"),
         ({"files": frame, "data": {"minscore": "0.5"}}, 422, "minscore"),
         ({"files": frame, "data": {"scale": "big"}}, 422, "the scale must be"),
+        ({"files": frame, "data": {"region": "0,0,9000,9"}}, 422, "outside the picture"),
+        ({"files": frame, "data": {"gsd_mm": "30"}}, 422, "too coarse"),
         ({"files": frame, "data": {"scale": "8"}}, 413, "120 megapixels"),
         ({"files": {"image": ("a.png", huge.getvalue())}}, 413, "120 megapixels"),
         ({"content": b"junk", "headers": MULTIPART}, 400, ""),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from marks import View, part_of, read_views
-from tiles import WORKING_LENGTH, Tile, simulated, turned, without_crop
+from tiles import Tile, dappled, simulated, turned, without_crop
 
 from ricecount.bundle import Geometry
 from ricecount.cores import map_in_threads
@@ -21,7 +21,9 @@ from ricecount.workspace import Workspace
 
 Maker = Callable[[np.random.Generator], Tile]
 
-TYPICAL_MM = 90  # the longer side of the box around a panicle seen from above; they run from half to twice this
+# The network does best on the longer half of its tiles' panicles. Seen from above, the box around a panicle is from
+# half to twice this many millimetres long.
+GEOMETRY = Geometry(scale=1, typical_length=56, long_length=96, typical_mm=90)
 JOINTING_LENGTH = 18  # pixels: what panicles will measure in those views
 
 
@@ -41,26 +43,28 @@ def prepare(workspace: Workspace, sources: Path, amounts: dict[str, int]) -> Non
         "jointing": _turning([(pixels, np.zeros((1, 1), np.uint16), JOINTING_LENGTH) for pixels in leaves]),
         "wheat": from_wheat,
         "no_crop": without_crop,
+        "dappled": dappled,
     }
 
-    def write(task: tuple[str, int]) -> str:
+    def write(task: tuple[str, int]) -> None:
         source, number = task
         pixels, labels = makers[source](np.random.default_rng([number, *source.encode()]))
         write_labelled(workspace.prepared / "train", f"{source}-{number:04}", pixels, labels)
-        return digest_of(labels.boxes.tobytes())
 
-    digests = map_in_threads(write, [(source, n) for source, amount in amounts.items() for n in range(amount)])
+    list(map_in_threads(write, [(source, n) for source, amount in amounts.items() for n in range(amount)]))
+    labels = (tile.labels.read_bytes() for tile in find_labelled(workspace.prepared / "train"))
     summary = Summary(
-        geometry=Geometry(
-            scale=1, typical_length=WORKING_LENGTH, long_length=2 * WORKING_LENGTH, typical_mm=TYPICAL_MM
-        ),
-        data_hash=digest_of("".join(digests).encode()),
+        geometry=GEOMETRY,
+        data_hash=digest_of(b"".join(labels)),
         credit=Path("CREDIT.txt").read_text(encoding="utf-8").strip(),
     )
     write_json(workspace.summary, summary.model_dump())
 
     for view in read_views(sources, "tune"):
-        write_labelled(workspace.prepared / "val", view.name, view.pixels(), _boxes(view, view.owners()))
+        # The frames' views are few, so they also appear from other heights. That evens the two kinds of rice.
+        for zoom in (0.7, 0.85, 1) if "rice-masks" in view.photo.parts else (1,):
+            pixels, boxes = Photo.open(view.pixels()).pixels(zoom), _boxes(view, view.owners()).scaled(zoom, zoom)
+            write_labelled(workspace.prepared / "val", f"{view.name}-{zoom}", pixels, boxes)
     for photo in jointing:
         if part_of(photo) == "tune":
             write_labelled(workspace.prepared / "val", photo.stem, Photo.open(photo).pixels(), Detections.certain([]))

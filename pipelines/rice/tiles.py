@@ -39,7 +39,9 @@ def simulated(rng: np.random.Generator) -> Tile:
 
 def turned(pixels: Array, owners: Array, length: float, rng: np.random.Generator) -> Tile:
     """A real view at any angle. `length` is its typical panicle's; boxes are measured anew, so they stay tight."""
-    zoom = min(random_length(rng) / length, 8)
+    # Where a view is fine enough to show grains, they are all that tells a panicle from a leaf: keep more of them.
+    shows_grains = length > 1.5 * WORKING_LENGTH
+    zoom = min(random_length(rng) * (1.2 if shows_grains else 1) / length, 8)
     if zoom < 1:
         pixels = cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     whole = len(pixels) * max(zoom, 1)
@@ -56,7 +58,9 @@ def turned(pixels: Array, owners: Array, length: float, rng: np.random.Generator
     areas = np.bincount(owners.ravel()) * (whole / len(owners)) ** 2
     shows = np.bincount(seen.ravel(), minlength=len(areas)) > MIN_VISIBLE * areas
     view = warp(pixels, cv2.INTER_LINEAR if rng.random() < 0.7 else cv2.INTER_CUBIC, BLANK)
-    return through_camera(view, min(rng.uniform(0.45, 2), 1), rng), boxes_around(seen * shows[seen])
+    return through_camera(view, min(rng.uniform(0.7 if shows_grains else 0.45, 2), 1), rng), boxes_around(
+        seen * shows[seen]
+    )
 
 
 def without_crop(rng: np.random.Generator) -> Tile:
@@ -83,6 +87,21 @@ def without_crop(rng: np.random.Generator) -> Tile:
     return through_camera(pixels.clip(0, 255).astype(np.uint8), min(rng.uniform(0.2, 2), 1), rng), Detections.certain(
         []
     )
+
+
+def dappled(rng: np.random.Generator) -> Tile:
+    """Patches of sun on tree crowns, weeds or a road: they are as bright and as large as panicles."""
+    shape, grain = (SIDE, SIDE), 1.3 * 4 ** rng.random()
+    patches = sum(clouds(shape, size * rng.uniform(0.6, 1.6), rng) * rng.uniform(0.3, 1) for size in (10, 24, 60))
+    leaves = clouds(shape, grain, rng) + 0.6 * clouds(shape, 2.3 * grain, rng)
+    light = (patches - patches.mean()) / patches.std() + rng.uniform(0.1, 1.1) * (leaves - leaves.mean()) / leaves.std()
+    sun = 1 / (1 + np.exp((rng.uniform(-0.3, 1.8) - light) * rng.uniform(1.2, 5)))[..., None]
+    palette = LEAVES if rng.random() < 0.7 else np.vstack([GROUNDS * 1.4, GRAINS])
+    lit = palette[rng.integers(len(palette))] * rng.uniform(0.7, 1.15) + rng.uniform(0, 40) * np.array([1, 0.5, 1])
+    shade = lit * rng.uniform(0.12, 0.45) * (0.75, 1, rng.uniform(1, 1.7))
+    pixels = (shade + (lit - shade) * sun) * (1 + rng.uniform(0, 0.7) * (leaves - 0.8))[..., None]
+    seen = through_camera(pixels.clip(0, 255).astype(np.uint8), min(rng.uniform(0.3, 2), 1), rng)
+    return seen, Detections.certain([])
 
 
 def through_camera(pixels: Array, resolution: float, rng: np.random.Generator) -> Array:

@@ -19,7 +19,7 @@ from ricecount.images.windows import BLANK, Window
 LARGEST_STEP = 4.0
 SHORTEST_PANICLE = 8  # pixels of the photo
 SHORT, LONG = 0.8, 1.5  # times the typical length: panicles between these are left as they are
-CONVINCING, FAINT = 0.03, 0.002  # of `Look.evidence`
+CONVINCING, WEAK, FAINT = 0.03, 0.008, 0.002  # of `Look.evidence`
 HOME_ADVANTAGE = 2  # among unconvincing looks, for the model's own scale
 PATCH = 384
 
@@ -72,12 +72,14 @@ def scale_for_picture(
     def promise(scale: float) -> float:
         return look(scale).evidence * (HOME_ADVANTAGE if scale == geometry.scale else 1)
 
-    # The blur of an enlargement makes false boxes, so only the lengths of others may lead to one.
-    starts = [step for step in steps if step <= max(geometry.scale, 1)]
-    starts.sort(key=lambda step: (step != first, abs(math.log(step / geometry.scale))))
-    scale = next((step for step in starts if look(step).evidence >= CONVINCING), None) or max(starts, key=promise)
-    if look(scale).evidence < FAINT:
-        scale = geometry.scale
+    def convincing(some: list[float]) -> float | None:
+        return next((step for step in some if look(step).evidence >= CONVINCING), None)
+
+    likeliest = sorted(steps, key=lambda step: (step != first, abs(math.log(step / geometry.scale))))
+    usual = [step for step in likeliest if step <= max(geometry.scale, 1)]
+    scale = convincing(usual) or max(usual, key=promise)
+    if look(scale).evidence < WEAK:  # enlargements come last, as their blur makes false boxes
+        scale = convincing(likeliest) or (scale if look(scale).evidence >= FAINT else geometry.scale)
     while 0 < look(scale).length < SHORT * geometry.typical_length and scale * 2 in steps:
         scale *= 2
     # Never back to a step that was too short: the network copes better with long panicles.

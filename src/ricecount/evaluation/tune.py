@@ -20,7 +20,7 @@ from ricecount.runtimes.suppress import suppress
 
 FEWEST_PANICLES = 100
 SCORES = np.arange(5, 86) / 100
-CHOICES = {"nms_iou": (0.4, 0.45, 0.55, 0.6, 0.7), "iob": (0.4, 0.5, 0.7, 0.8), "bou": (0.4, 0.8)}
+CHOICES = {"nms_iou": (0.3, 0.35, 0.4, 0.45, 0.55, 0.6, 0.7), "iob": (0.4, 0.5, 0.7, 0.8), "bou": (0.4, 0.8)}
 WORTHWHILE = 0.98  # a change must cut the error to this share; a smaller gain is chance
 
 

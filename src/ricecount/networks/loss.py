@@ -22,8 +22,10 @@ def mpdiou(predicted: Tensor, true: Tensor, diagonal_squared: float) -> Tensor:
 
 
 class DetectionLoss:
-    def __init__(self, network: Detector, box_loss: Literal["ciou", "mpdiou"], score_gain: float) -> None:
-        self.score_gain = score_gain
+    def __init__(
+        self, network: Detector, box_loss: Literal["ciou", "mpdiou"], score_gain: float, softness: float = 1
+    ) -> None:
+        self.score_gain, self.softness = score_gain, softness
         self.strides, self.bins, self.box_loss = network.strides, network.bins, box_loss
         self.assign = TaskAlignedAssigner(topk=10, num_classes=1, alpha=0.5, beta=6.0, stride=list(self.strides))
         self.distribution_loss = DFLoss(self.bins)
@@ -41,7 +43,9 @@ class DetectionLoss:
                 logits.sigmoid(), boxes, centres * strides, classes, true_boxes, present
             )
         total = target_scores.sum().clamp(min=1)
-        score_loss = binary_cross_entropy_with_logits(logits, target_scores, reduction="sum") / total
+        # YOLOv8's targets fall with a box's overlap, so tangled panicles score low even where they are plain to see.
+        wanted = target_scores**self.softness
+        score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="sum") / wanted.sum().clamp(min=1)
 
         image, cell = assigned.nonzero(as_tuple=True)
         raw, centres, strides = raw_distances[image, cell].float(), centres[cell], strides[cell]

@@ -13,7 +13,7 @@ from ricecount.images.windows import Window, cut
 from ricecount.offline import CACHE
 from ricecount.runtimes.cpu import CpuRuntime
 
-SHAPES_KEPT = 4
+SHAPES_KEPT = 8  # finding one photo's scale may take six
 
 
 class OpenVinoRuntime(CpuRuntime):

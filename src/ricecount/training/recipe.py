@@ -39,6 +39,7 @@ class Recipe(Settings):
     final_size: int = Field(512, ge=2 * GRID, multiple_of=GRID, description="The same for the last steps")
     box_loss: Literal["ciou", "mpdiou"] = "mpdiou"
     score_gain: PositiveFloat = Field(2.0, description="The weight of the score loss, beside 7.5 for the boxes")
+    softness: float = Field(1, gt=0, le=1, description="Near 0, a score says only whether a panicle is there")
     cache_gb: NonNegativeFloat = Field(2, description="Memory for decoded tiles; the rest are decoded on use")
     seed: int = Field(0, ge=0)
 
