@@ -31,7 +31,7 @@ PLOTS = {"007": (0, 0, 750, 800), "008": (750, 0, 1500, 800), "<b>9": (1500, 0, 
 BOOK = """Yield trial, north field;;;;
 Plot;Variety;Grains per panicle;Seed-setting rate (%);1000-grain weight (g)
 7;<i>Nanjing 46;120,5;90;25,0
-008;武运粳;100;85,5;
+008;武运粳;1E+02;\uff18\uff15,5;
 11;Stray;1;1;1
 """
 
