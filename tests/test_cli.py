@@ -94,6 +94,12 @@ def test_a_mistake_gets_a_message(flight, arguments, cause):
     assert cause in run("ricecount", *arguments, cwd=flight, status=1).stderr
 
 
+@pytest.mark.slow
+def test_speed_times_each_runtime(counter):
+    shown = run("ricecount", "speed").stdout
+    assert all(text in shown for text in ("OpenVINO, int8", "ONNX Runtime, float32", "256 all threads", counter.model))
+
+
 def test_evaluate_is_perfect_on_the_models_own_boxes_and_passes_over_unlabelled_photos(flight, counter):
     for name in ("a.jpg", "田 1/a.JPG"):
         write_labels((flight / name).with_suffix(".txt"), counter.count(flight / name).detections, 500, 380)

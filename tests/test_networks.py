@@ -8,13 +8,23 @@ from ricecount.images.windows import Window
 from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import ChannelsLast
 from ricecount.networks.loss import DetectionLoss, mpdiou
-from ricecount.networks.options import NETWORKS
+from ricecount.networks.options import COMPARED
 from ricecount.runtimes.onnxruntime import OnnxRuntime
 from ricecount.runtimes.openvino import OpenVinoRuntime
 from ricecount.runtimes.torch_graph import TorchGraph
 from ricecount.training.graphs import Graphs
 
-VARIANTS = [*((name, {}) for name in NETWORKS), ("yolo-rice", {"heads": 3, "attention": "both"})]
+DEPLOYED = [
+    ("yolo-rice-lite", {}),
+    ("yolo-rice", {}),
+    ("yolov8n", {}),
+    ("yolo-rice", {"heads": 3, "attention": "both"}),
+]
+VARIANTS = [
+    *DEPLOYED,
+    *((name, {}) for name in COMPARED),
+    *(("yolo-rice", {"backbone": name}) for name in ("mobilenetv3", "ghostnet", "shufflenet")),
+]
 
 
 @pytest.mark.parametrize(
@@ -31,21 +41,29 @@ def test_parameter_counts_are_those_of_the_paper(options, table_4):
 
 
 @pytest.mark.parametrize(("name", "options"), VARIANTS)
-@pytest.mark.parametrize("box_loss", ["ciou", "mpdiou"])
-def test_every_weight_of_every_network_gets_a_gradient(name, options, box_loss):
+def test_every_weight_of_every_network_gets_a_gradient(name, options):
     torch.manual_seed(0)
     network = build_network(name, options)
     levels = network(torch.rand(2, 3, 96, 128))
     for (scores, distances), stride in zip(levels, network.strides, strict=True):
         assert (scores.shape, distances.shape[1]) == ((2, 1, 96 // stride, 128 // stride), 4 * network.bins)
-    loss_of = DetectionLoss(network, box_loss, score_gain=1)
+    assert 0 < len(list(torch.nn.ModuleList(network.backbone()).parameters())) < len(list(network.parameters()))
+    loss_of = DetectionLoss(network, "mpdiou" if name.startswith("yolo-rice") else "ciou", score_gain=1)
     assert loss_of(levels, torch.zeros(2, 0, 4))["box"] == 0
     sum(loss_of(levels, torch.tensor([[[10.0, 10, 70, 60]], [[0, 0, 0, 0]]])).values()).backward()
     assert all(p.grad is not None and p.grad.isfinite().all() for p in network.parameters())
 
 
+@pytest.mark.parametrize(
+    ("name", "table_5"),
+    [("faster-rcnn", 136_689_024), ("yolov4-tiny", 5_874_116), ("yolov7-tiny", 6_007_596), ("yolov5n", 2_503_139)],
+)
+def test_the_compared_networks_have_the_size_that_the_paper_gives(name, table_5):
+    assert sum(p.numel() for p in build_network(name, {}).parameters()) == pytest.approx(table_5, rel=0.01)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "options"), VARIANTS)
+@pytest.mark.parametrize(("name", "options"), DEPLOYED)
 def test_the_exported_graph_computes_what_the_network_does(name, options, tile, tmp_path):
     torch.manual_seed(0)
     network, pixels = build_network(name, options), torch.tensor(tile[None, :96, :160])
@@ -68,6 +86,14 @@ def test_the_exported_graph_computes_what_the_network_does(name, options, tile, 
         runtime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96))[1] for runtime in (OnnxRuntime, OpenVinoRuntime)
     )
     assert np.corrcoef(*((maps - maps.mean(axis=(1, 2))).ravel() for maps in (reference, ours)))[0, 1] > 0.9
+
+
+@pytest.mark.slow
+def test_a_network_that_reshapes_by_the_images_width_exports_too(tile, tmp_path):
+    network, pixels = build_network("yolo-rice", {"backbone": "shufflenet"}).eval(), tile[:96, :160]
+    onnx.save(Graphs(network).float32(), graph := tmp_path / "model.onnx")
+    expected = ChannelsLast(network)(torch.tensor(pixels[None]).permute(0, 3, 1, 2) / 255)[1].detach()
+    np.testing.assert_allclose(OpenVinoRuntime(graph).infer(pixels, Window(0, 0, 160, 96))[1], expected, atol=1e-3)
 
 
 def test_mpdiou_is_equation_10():

@@ -151,6 +151,16 @@ def test_a_rollback_survives_repro_and_rebuilds_the_bento(workspace, client):
     assert before["model"] != served(workspace)["model"] == counted(workspace, f"models:/ricecount/{other}")["model"]
 
 
+def test_a_version_can_challenge_the_champion_and_lose(workspace, client):
+    with (workspace / "reports/contests.csv").open() as file:
+        worst = max(csv.DictReader(file), key=lambda entry: float(entry["rmse"]))["model"]
+    (version,) = client.search_model_versions(f"tags.bundle = '{worst.split()[1]}'")
+    before = counted(workspace, "champion")["model"]
+    assert (
+        f"The champion is {before}" in run("ricecount", "promote", version.version, "--if-better", cwd=workspace).stdout
+    )
+
+
 def test_the_gpu_bento_has_the_gpu_runner_and_torch_and_the_cpu_one_neither(workspace):
     def contents():
         folder = Path(run("bentoml", "get", "ricecount:latest", "-o", "path").stdout.strip())

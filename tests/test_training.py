@@ -43,6 +43,13 @@ def test_an_interrupted_training_resumes_to_the_same_weights(job, monkeypatch):
         assert all(torch.equal(straight[key], resumed[key]) for key in straight)
 
 
+def test_a_frozen_backbone_keeps_its_weights_while_the_rest_learns(job):
+    recipe = job.recipe.model_copy(update={"frozen": 1})
+    short, long = (fit(replace(job, recipe=recipe, steps=steps), lambda *_: None, processes=1) for steps in (1, 3))
+    assert torch.equal(short.stem.conv.weight, long.stem.conv.weight)
+    assert not torch.equal(short.score.weight, long.score.weight)
+
+
 def test_a_time_budget_ends_the_schedule_early(job):
     reports = []
     fit(
@@ -126,7 +133,7 @@ def test_params_saved_on_windows_read_the_same(tmp_path):
     [
         ("seed: 0", "sead: 0", "sead: Extra inputs"),
         ("brightness: 0.3", "brightness: 0,3", "augment.brightness: .*number"),
-        ("preset: quick", "preset: fast", "'quick' or 'paper'"),
+        ("preset: quick", "preset: fast", "'quick', 'paper' or"),
         ("  size: 640", "\tsize: 640", r"(?s)\\t.*line \d+"),
         ("heads: 2", "heads: two", "heads: .*2 or 3"),
         ("network: yolo-rice\n", "network: yolo-rise\n", "no network 'yolo-rise'"),

@@ -11,6 +11,7 @@ from ricecount.errors import SettingError
 @dataclass(frozen=True)
 class Workspace:
     root: Path
+    area: str = ""  # keeps studies' models and reports apart from the production pipeline's
 
     @classmethod
     def find(cls, or_here: bool = False) -> Workspace:
@@ -43,17 +44,17 @@ class Workspace:
 
     @property
     def reports(self) -> Path:
-        return self.root / "reports"
+        return self.root / "reports" / self.area
 
     @property
     def champion(self) -> Path:
         return self.root / "models" / "champion"
 
     def trained(self, name: str) -> Path:
-        return self.root / "models" / "trained" / name
+        return self.root / "models" / self.area / "trained" / name
 
     def exported(self, name: str) -> Path:
-        return self.root / "models" / "exported" / name
+        return self.root / "models" / self.area / "exported" / name
 
     def candidate(self, name: str) -> Path:
-        return self.root / "models" / "candidates" / name
+        return self.root / "models" / self.area / "candidates" / name

@@ -4,11 +4,14 @@ from typing import Annotated
 import typer
 
 
-def init(folder: Annotated[Path, typer.Argument(help="Where the workspace goes.", file_okay=False)]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where the workspace goes.", file_okay=False)],
+    studies: Annotated[bool, typer.Option("--studies", help="Add the papers' experiments, under pipelines/.")] = False,
+) -> None:
     """Make a git and DVC workspace to train in, or ready a cloned one. Files that exist are kept."""
     from ricecount.pipeline.template import make_workspace
 
-    differing = make_workspace(folder)
+    differing = make_workspace(folder, studies)
     for name, original in differing.items():
         print(f"Kept your {name}, which differs from {original}.")
     print(f"{folder} is ready. In it, run `ricecount import SOURCE` and then `dvc repro`.")

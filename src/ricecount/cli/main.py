@@ -17,6 +17,7 @@ from ricecount.cli.plots import plots
 from ricecount.cli.promote import promote
 from ricecount.cli.sample import sample
 from ricecount.cli.serve import serve
+from ricecount.cli.speed import speed
 from ricecount.cli.suggest import suggest
 from ricecount.errors import RicecountError
 
@@ -28,7 +29,7 @@ EXTRAS = {
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (count, plots, evaluate, suggest, serve, monitor, baseline, init, import_, sample, promote):
+for command in (count, plots, evaluate, speed, suggest, serve, monitor, baseline, init, import_, sample, promote):
     app.command(command.__name__.rstrip("_"))(command)
 
 

@@ -49,8 +49,8 @@ def print_tables(results: Iterable[Count | Failure], total: int, trial: Trial, m
     }
     if len(trial.mosaics) > 1:
         titles["file"] = "File"
-    _print_table(pictures)
-    _print_table([{title: row.get(name) for name, title in titles.items()} for row in trial.rows])
+    print_table(pictures)
+    print_table([{title: row.get(name) for name, title in titles.items()} for row in trial.rows])
     overall = "" if density is None else f" Weighted by area, they hold {density:.1f} panicles per m²."
     where = f" The results are in {trial.out}." if trial.out else ""
     print(f"{len(pictures)} of {total} photos counted with {model}.{overall}{where}")
@@ -60,7 +60,7 @@ def print_tables(results: Iterable[Count | Failure], total: int, trial: Trial, m
     return len(errors)
 
 
-def _print_table(rows: list[dict[str, object]]) -> None:
+def print_table(rows: list[dict[str, object]]) -> None:
     """Columns that are empty throughout are left out."""
     from rich.console import Console
     from rich.table import Table

@@ -3,13 +3,20 @@ from typing import Annotated
 import typer
 
 
-def promote(version: Annotated[int, typer.Argument(help="A version of the registered model `ricecount`.")]) -> None:
+def promote(
+    version: Annotated[int, typer.Argument(help="A version of the registered model `ricecount`.")],
+    if_better: Annotated[
+        bool, typer.Option("--if-better", help="Only if it beats the champion on the validation photos.")
+    ] = False,
+) -> None:
     """Make a registered model the champion, or roll back to it."""
-    from ricecount.training.champion import crown
+    from ricecount.locate import find_bundle
+    from ricecount.training.champion import contest, crown, winner
     from ricecount.training.registry import NAME, Registry
     from ricecount.workspace import Workspace
 
     registry = Registry(Workspace.find())
     bundle = registry.fetch(f"models:/{NAME}/{version}")
-    crown(bundle, registry)
-    print(f"The champion is {bundle.label}, version {version}. Run `dvc repro` to rebuild the Bento.")
+    if if_better:
+        bundle = winner(contest([find_bundle("champion"), bundle], registry.workspace)).bundle
+    print(f"The champion is {bundle.label}, version {crown(bundle, registry)}. Run `dvc repro` to rebuild the Bento.")

@@ -89,7 +89,9 @@ def _numbers(table: Table, column: int, faults: list[str]) -> dict[str, float]:
     """None of the traits reaches a thousand, so a comma is a decimal one."""
     numbers = {}
     for place, cells in table.rows.items():
-        if found := re.fullmatch(r"(\d*[.,]?\d+([eE][+-]?0?\d)?)\s*[%g]?", unicodedata.normalize("NFKC", cells[column])):
+        if found := re.fullmatch(
+            r"(\d*[.,]?\d+([eE][+-]?0?\d)?)\s*[%g]?", unicodedata.normalize("NFKC", cells[column])
+        ):
             numbers[place] = float(found[1].replace(",", "."))
         elif cells[column] not in (*MISSING, "-", ".", "N/A", "n/a", "NaN"):
             faults.append(f"{place}: {table.heading[column]} is {cells[column]!r}; leave it empty if there is none")

@@ -8,11 +8,10 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate
 from ultralytics.nn.modules import Conv
 
-from ricecount.networks.contract import Detector, Level, start_rare
+from ricecount.networks.contract import Detector, Level, start_rare, start_small
 from ricecount.networks.options import LiteOptions
 
 STRIDE = 8
-FIRST_REACH = 20  # pixels from a cell to each side of its box, before training
 
 
 def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, padding: int | None = None) -> nn.Module:
@@ -46,8 +45,10 @@ class YoloRiceLite(Detector):
         self.head = nn.Sequential(conv(c3, c3), conv(c3, c3))
         self.score, self.box = nn.Conv2d(c3, 1, 1), nn.Conv2d(c3, 4, 1)
         start_rare(self.score, STRIDE)
-        assert self.box.bias is not None
-        nn.init.constant_(self.box.bias, FIRST_REACH / STRIDE)
+        start_small(self.box, STRIDE)
+
+    def backbone(self) -> list[nn.Module]:
+        return [self.stem, self.p3, self.p4, self.p5]
 
     def forward(self, images: Tensor) -> list[Level]:
         p3 = self.p3(self.stem(images))

@@ -10,7 +10,7 @@ from ricecount.settings import Settings
 
 
 class YoloRiceOptions(Settings):
-    backbone: Literal["fasternet", "yolov8n"] = "fasternet"
+    backbone: Literal["fasternet", "yolov8n", "mobilenetv3", "ghostnet", "shufflenet"] = "fasternet"
     heads: Literal[2, 3] = 2
     attention: Literal["none", "channel", "spatial", "both"] = "channel"
 
@@ -20,14 +20,15 @@ class LiteOptions(Settings):
     depths: list[NonNegativeInt] = Field([2, 3, 1], min_length=3, max_length=3, description="Blocks at strides 8 to 32")
 
 
-NETWORKS: dict[str, YoloRiceOptions | LiteOptions] = {
+COMPARED = ("yolov3", "yolov4-tiny", "yolov5n", "yolov5l", "yolov5x", "yolov7-tiny", "yolo26n", "ssd", "faster-rcnn")
+NETWORKS: dict[str, Settings] = {
     "yolo-rice": YoloRiceOptions(),
     "yolo-rice-lite": LiteOptions(),
     "yolov8n": YoloRiceOptions(backbone="yolov8n", heads=3, attention="none"),
-}
+} | dict.fromkeys(COMPARED, Settings())
 
 
-def options_of(network: str, changes: Mapping[str, Any]) -> YoloRiceOptions | LiteOptions:
+def options_of(network: str, changes: Mapping[str, Any]) -> Settings:
     if network not in NETWORKS:
         raise SettingError(f"there is no network {network!r}: choose {', '.join(NETWORKS)}")
     try:

@@ -7,34 +7,16 @@ off this is YOLOv8n. The paper gives no layer table: the dimensions are reconstr
 from itertools import pairwise
 
 import torch
-from timm.models.fasternet import FasterNet
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 from ultralytics.nn.modules import SPPF, C2f, Conv
 
+from ricecount.networks.backbones import BACKBONES
 from ricecount.networks.contract import Detector, Level, start_rare
 from ricecount.networks.nam import ChannelAttention, SpatialAttention
 from ricecount.networks.options import YoloRiceOptions
 
 NECK_WIDTHS = (64, 128, 256)  # at P3, P4 and P5
-
-
-def fasternet_stages() -> tuple[nn.ModuleList, tuple[int, int, int]]:
-    """Three stages that end at strides 8, 16 and 32, and their widths."""
-    net = FasterNet(embed_dim=16, depths=(2, 2, 2, 2), drop_path_rate=0.0)
-    p2, p3, p4, p5 = net.stages
-    return nn.ModuleList([nn.Sequential(net.patch_embed, p2, p3), p4, p5]), (32, 64, 128)
-
-
-def yolov8n_stages() -> tuple[nn.ModuleList, tuple[int, int, int]]:
-    def stage(width: int, depth: int) -> nn.Sequential:
-        return nn.Sequential(Conv(width // 2, width, 3, 2), C2f(width, width, depth, shortcut=True))
-
-    p3 = nn.Sequential(Conv(3, 16, 3, 2), stage(32, 1), stage(64, 2))
-    return nn.ModuleList([p3, stage(128, 2), stage(256, 1)]), (64, 128, 256)
-
-
-BACKBONES = {"fasternet": fasternet_stages, "yolov8n": yolov8n_stages}
 
 
 class Head(nn.Module):
@@ -73,6 +55,9 @@ class YoloRice(Detector):
             C2f(finer + side, width) for (finer, width), side in zip(pairwise(widths), (n4, c5), strict=False)
         )
         self.heads = nn.ModuleList(Head(w, s, self.bins) for w, s in zip(widths, self.strides, strict=True))
+
+    def backbone(self) -> list[nn.Module]:
+        return [self.stages]
 
     def forward(self, images: Tensor) -> list[Level]:
         p3 = self.stages[0](images)

@@ -1,7 +1,7 @@
 """`params.yaml`, checked as a whole before any stage starts its work."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 from ruamel.yaml import YAML
@@ -14,6 +14,8 @@ from ricecount.errors import SettingError, explain
 from ricecount.networks.options import options_of
 from ricecount.settings import Settings
 from ricecount.training.recipe import Recipe
+
+Kind = TypeVar("Kind", bound=Settings)
 
 
 class Model(Settings):
@@ -39,16 +41,23 @@ class Params(Settings):
         return Recipe.model_validate(self.train | self.models[name].train)
 
 
-def read_params(path: Path) -> Params:
-    where = ""
+def read_settings(path: Path, kind: type[Kind]) -> Kind:
     try:
-        params = Params.model_validate(YAML(typ="safe").load(path))  # DVC's parser, so both read the same values
-        for name, model in params.models.items():
-            options_of(model.network, model.options)
-            where = f"train or models.{name}.train: "
-            params.recipe(name)
+        return kind.model_validate(YAML(typ="safe").load(path))  # DVC's parser, so both read the same values
     except ValidationError as error:
-        raise SettingError(f"{path.name}: {where}{explain(error)}") from None
-    except (OSError, YAMLError, SettingError) as error:
+        raise SettingError(f"{path.name}: {explain(error)}") from None
+    except (OSError, YAMLError) as error:
         raise SettingError(f"{path.name}: {error}") from None
+
+
+def read_params(path: Path) -> Params:
+    params = read_settings(path, Params)
+    for name, model in params.models.items():
+        try:
+            options_of(model.network, model.options)
+            params.recipe(name)
+        except ValidationError as error:
+            raise SettingError(f"{path.name}: train or models.{name}.train: {explain(error)}") from None
+        except SettingError as error:
+            raise SettingError(f"{path.name}: {error}") from None
     return params

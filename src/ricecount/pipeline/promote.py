@@ -4,12 +4,11 @@ Each model challenges once. Otherwise the `dvc repro` after a rollback would pro
 """
 
 from ricecount.bundle import CARD, Bundle
-from ricecount.labels.folder import find_labelled
 from ricecount.locate import find_bundle
 from ricecount.pipeline.files import read_rows, write_rows
 from ricecount.pipeline.params import Params
 from ricecount.pipeline.prepared import Summary
-from ricecount.training.champion import crown, enter, winner
+from ricecount.training.champion import contest, crown, winner
 from ricecount.training.registry import Registry
 from ricecount.workspace import Workspace
 
@@ -27,11 +26,9 @@ def run(workspace: Workspace, params: Params) -> None:
     challengers = [bundle for bundle in candidates if (bundle.label, data_hash) not in judged]
 
     if challengers:
-        validation = find_labelled(workspace.prepared / "val")
-        entries = [enter(bundle, validation) for bundle in holders + challengers]
+        entries = contest(holders + challengers, workspace)
         best = winner(entries)
         for entry in entries:
-            print(f"{entry.bundle.label}: validation count RMSE {entry.rmse:.2f}, {1000 * entry.seconds:.0f} ms")
             scores = {"rmse": f"{entry.rmse:.3f}", "seconds": f"{entry.seconds:.4f}", "won": str(entry is best)}
             history.append({"model": entry.bundle.label, "data_hash": data_hash, **scores})
     champion = best.bundle if challengers else holders[0]

@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the files; a checkout has them at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 COPIED = ("dvc.yaml", "params.yaml", "bentofile.yaml", "monitoring/**/*.*")
+STUDIES = ("variants", "ablation", "backbones", "detectors", "merging", "counters", "robustness", "devices")
 IGNORED = (
     ".checkpoints",
     "data",
@@ -30,14 +31,15 @@ WRITTEN = {
 }
 
 
-def make_workspace(folder: Path) -> dict[str, Path]:
+def make_workspace(folder: Path, with_studies: bool = False) -> dict[str, Path]:
     """Adds what is missing. Returns the kept files that differ from the template's, each with the template's path."""
     from dvc.repo import Repo
 
     if not shutil.which("git"):
         raise SettingError("a workspace needs git, which is not on the PATH")
     folder.mkdir(parents=True, exist_ok=True)
-    copied = [path.relative_to(TEMPLATE).as_posix() for pattern in COPIED for path in TEMPLATE.glob(pattern)]
+    patterns = [*COPIED, *(f"pipelines/{study}/*.yaml" for study in STUDIES if with_studies)]
+    copied = [path.relative_to(TEMPLATE).as_posix() for pattern in patterns for path in TEMPLATE.glob(pattern)]
     for name in copied:
         if not (folder / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -2,10 +2,11 @@
 
 import ctypes
 import sys
+from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Literal
 
-from ricecount.bundle import Bundle
+from ricecount.bundle import GRAPHS, Bundle, Precision
 from ricecount.errors import ModelError, SettingError
 from ricecount.runtimes.contract import Runtime
 
@@ -33,6 +34,21 @@ def open_runtime(bundle: Bundle, device: str = "auto") -> Runtime:
     from ricecount.runtimes.onnxruntime import OnnxRuntime
 
     return OnnxRuntime(bundle.graph())
+
+
+def every_runtime(bundle: Bundle) -> Iterator[tuple[str, Precision, Runtime]]:
+    """Those that are installed, each with each graph that it can run."""
+    for precision in (precision for precision in GRAPHS if bundle.graph(precision).exists()):
+        if find_spec("openvino"):
+            from ricecount.runtimes.openvino import OpenVinoRuntime
+
+            yield "OpenVINO", precision, OpenVinoRuntime(bundle.graph(precision))
+        if find_spec("onnxruntime"):
+            from ricecount.runtimes.onnxruntime import OnnxRuntime
+
+            yield "ONNX Runtime", precision, OnnxRuntime(bundle.graph(precision))
+    if choose_device("auto") == "cuda":
+        yield "CUDA", "float32", open_runtime(bundle, "cuda")
 
 
 def _why_no_cuda() -> str | None:

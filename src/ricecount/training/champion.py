@@ -11,8 +11,9 @@ from ricecount.bundle import Bundle
 from ricecount.counting.counter import Counter
 from ricecount.evaluation.measures import measure
 from ricecount.evaluation.run import try_on
-from ricecount.labels.folder import LabelledPhoto
+from ricecount.labels.folder import LabelledPhoto, find_labelled
 from ricecount.training.registry import Registry
+from ricecount.workspace import Workspace
 
 AS_ACCURATE = 1.03
 AS_FAST = 1.2  # timings closer than this are noise
@@ -25,7 +26,15 @@ class Entry:
     seconds: float
 
 
-def enter(bundle: Bundle, validation: Sequence[LabelledPhoto]) -> Entry:
+def contest(bundles: Sequence[Bundle], workspace: Workspace) -> list[Entry]:
+    validation = find_labelled(workspace.prepared / "val")
+    entries = [_enter(bundle, validation) for bundle in bundles]
+    for entry in entries:
+        print(f"{entry.bundle.label}: validation count RMSE {entry.rmse:.2f}, {1000 * entry.seconds:.0f} ms")
+    return entries
+
+
+def _enter(bundle: Bundle, validation: Sequence[LabelledPhoto]) -> Entry:
     """Scores a model on today's validation photos, and times it on a picture of fixed size."""
     counter = Counter.open(bundle, "cpu")
     error = measure(try_on(counter, validation))["block_rmse"]

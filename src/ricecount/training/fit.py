@@ -116,6 +116,8 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
         losses = loss_of(levels, boxes.to(device))
         optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
+        for part in network.backbone() if done < recipe.frozen else []:
+            part.zero_grad()
         nn.utils.clip_grad_norm_(network.parameters(), 10.0, foreach=True)
         optimizer.step()
 

@@ -60,7 +60,9 @@ class Graphs:
         if _stem(model).input[0] != "images":
             # OpenVINO runs the stem in INT8 only behind a quantiser. With this step, that one changes nothing.
             for node in nodes:
-                if node.input[0] == "images" or node.output[0] == _stem(model).input[0]:
+                if (node.input[0], node.op_type) == ("images", "QuantizeLinear") or node.output[0] == _stem(
+                    model
+                ).input[0]:
                     node.input[1] = "grey_level"
         graph.initializer.extend(
             [
@@ -139,4 +141,15 @@ def _group_stem_pixels(model: onnx.ModelProto) -> int:
     images = helper.make_tensor_value_info("images", TensorProto.FLOAT, ["batch", 3 * group, "height", "groups"])
     model.graph.input[0].CopyFrom(images)
     del model.graph.value_info[:]
+    _keep_width(model.graph, group)
     return int(group)
+
+
+def _keep_width(graph: onnx.GraphProto, group: int) -> None:
+    """Layers that reshape read the image's width, and the graph's input now has that in groups."""
+    for position, node in reversed(list(enumerate(graph.node))):
+        start = next((option.i for option in node.attribute if option.name == "start"), None)
+        if (node.op_type, node.input[0], start) == ("Shape", "images", 3):
+            width, node.output[0] = node.output[0], f"{node.output[0]}.groups"
+            graph.initializer.append(numpy_helper.from_array(np.array([group], np.int64), f"{width}.group"))
+            graph.node.insert(position + 1, helper.make_node("Mul", [node.output[0], f"{width}.group"], [width]))

@@ -22,14 +22,28 @@ PRESETS: dict[str, dict[str, Any]] = {
         "final_size": 640,
         "score_gain": 0.5,
     },
+    # The PanicleDetect paper: 50 epochs with the backbone frozen, and 50 more with it free.
+    "panicledetect": {
+        "optimizer": "sgd",
+        "learning_rate": 0.01,
+        "momentum": 0.937,
+        "weight_decay": 0.0005,
+        "epochs": 100,
+        "frozen": 0.5,
+        "size": 416,
+        "final_size": 416,
+        "box_loss": "ciou",
+        "score_gain": 0.5,
+    },
 }
 
 
 class Recipe(Settings):
-    preset: Literal["quick", "paper"] = "quick"
+    preset: Literal["quick", "paper", "panicledetect"] = "quick"
     steps: PositiveInt | None = Field(None, description="Left out, it follows `epochs` or the number of tiles")
     epochs: PositiveInt | None = None
     minutes: PositiveFloat | None = Field(None, description="A time budget; the schedule is squeezed to fit")
+    frozen: float = Field(0, ge=0, le=1, description="The share of the schedule in which the backbone does not learn")
     optimizer: Literal["muon", "adamw", "sgd"] = "muon"
     learning_rate: PositiveFloat = 0.006
     momentum: float = Field(0.9, ge=0, lt=1)
