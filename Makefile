@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := $(CURDIR)/.venv/bin
-MODEL ?= $(if $(wildcard models/champion),champion,wheat)
+MODEL ?= $(if $(wildcard models/champion),champion,rice)
 
 .PHONY: install demo monitor test lint tools
 

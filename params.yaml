@@ -31,7 +31,7 @@ models:
   yolo-rice-lite:
     network: yolo-rice-lite
     start: rice # goes on from this model, which is also the first champion; null trains from scratch
-    train: {learning_rate: 0.002, softness: 0.1} # to suit that model; from scratch, leave this out
+    train: {learning_rate: 0.002} # from scratch, leave this out
   yolo-rice:
     network: yolo-rice
     options: {backbone: fasternet, heads: 2, attention: channel}

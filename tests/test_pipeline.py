@@ -123,7 +123,7 @@ def test_the_shipped_model_is_the_start_and_the_first_champion_to_beat(workspace
     lite = Bundle.open(workspace / "models/candidates/yolo-rice-lite").card
     assert entries[0]["model"] == lite.training["start"] == find_bundle("rice").label
     assert [entry["model"] for entry in entries if entry["won"] == "True"] == [counted(workspace, "champion")["model"]]
-    assert lite.geometry.typical_mm == 90
+    assert (lite.geometry.typical_mm, lite.training["recipe"]["softness"]) == (90, 0.1)
 
 
 def test_the_reported_figures_are_the_deployed_ones(workspace):

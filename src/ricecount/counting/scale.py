@@ -20,7 +20,7 @@ LARGEST_STEP = 4.0
 SHORTEST_PANICLE = 8  # pixels of the photo
 SHORT, LONG = 0.8, 1.5  # times the typical length: panicles between these are left as they are
 CONVINCING, WEAK, FAINT = 0.03, 0.008, 0.002  # of `Look.evidence`
-HOME_ADVANTAGE = 2  # among unconvincing looks, for the model's own scale
+HOME_ADVANTAGE = 1.5  # for the model's own scale
 PATCH = 384
 
 NOTHING_SEEN = "no panicles stand out at any scale: there are few or none, or the picture is too coarse to show them"
@@ -82,9 +82,10 @@ def scale_for_picture(
         scale = convincing(likeliest) or (scale if look(scale).evidence >= FAINT else geometry.scale)
     while 0 < look(scale).length < SHORT * geometry.typical_length and scale * 2 in steps:
         scale *= 2
-    # Never back to a step that was too short: the network copes better with long panicles.
     while look(scale).length > LONG * geometry.typical_length and scale / 2 in steps:
-        if look(scale / 2).length < SHORT * geometry.typical_length:
+        # A network copes better with long panicles than with short, and knows the longest of its own photos.
+        is_at_home = scale == geometry.scale and look(scale / 2).evidence < promise(scale)
+        if is_at_home or look(scale / 2).length < SHORT * geometry.typical_length:
             break
         scale /= 2
     if scale > geometry.scale and look(scale).evidence >= CONVINCING:

@@ -37,6 +37,8 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     options = dict(options_of(model.network, model.options))
     parameters = sum(weight.numel() for weight in build_network(model.network, options).parameters())
     start = _starting_model(model, options)
+    if start and "softness" not in recipe.model_fields_set:  # its thresholds hold only for scores of its own kind
+        recipe = recipe.model_copy(update={"softness": start.card.training.get("recipe", {}).get("softness", 1)})
     tiles = find_labelled(workspace.prepared / "train")
     copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
     steps = recipe.total_steps(len(tiles), params.augment.copies)

@@ -31,6 +31,7 @@ from ricecount.workspace import Workspace
 TILE, STRIDE = 416, round(756 * 416 / 1056)
 SIDE = TILE + 2 * STRIDE
 PARTS = ("train", "val", "test")
+FILLS = (9, 13, 17, 21, 25, 33, 45)  # pixels: a segmenter's superpixels span the gaps between grains
 
 
 class Counters(Study):
@@ -93,6 +94,19 @@ def _prepare(own: Workspace, study: Counters) -> None:
     )
 
 
+def _components(part: str, frames: int) -> Array:
+    """For each frame, the true count and then the count of components with each way of filling the mask.
+
+    The true mask, before the reduction, stands for the best that any segmenter could give.
+    """
+    rows = []
+    for _, labels, owners in (_frame(part, number, 1056 / TILE) for number in range(frames)):
+        mask = (owners > 0).astype(np.uint8)
+        filled = (cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8)) for side in FILLS)
+        rows.append([len(labels), *map(count_components, filled)])
+    return np.array(rows)
+
+
 def _compare(own: Workspace, study: Counters) -> list[Row]:
     photos = find_labelled(own.prepared / "test")
     theirs, ours = (Counter.open(Bundle.open(own.exported(name)), "cpu") for name in ("panicledetect", "ours"))
@@ -106,9 +120,9 @@ def _compare(own: Workspace, study: Counters) -> list[Row]:
 
     outcomes = try_on(ours, photos)
     detected = [as_panicledetect(o, photo.open()[0].pixels()) for o, photo in zip(outcomes, photos, strict=True)]
-    # The true mask, at the paper's own resolution, stands for the best that any segmenter could give.
-    fine = (_frame("test", number, 1056 / TILE) for number in range(len(photos)))
-    counted, true = np.array([(count_components(owners > 0), len(labels)) for _, labels, owners in fine]).T
+    val, test = (_components(part, frames) for part, frames in zip(PARTS[1:], study.frames[1:], strict=True))
+    best = np.abs(val[:, 1:] - val[:, :1]).sum(axis=0).argmin()
+    counted, true = test[:, 1 + best], test[:, 0]
     results = {
         "PanicleDetect": measure(detected),
         "Panicle-SEG": count_measures(counted, true),
