@@ -81,7 +81,9 @@ def scale_for_picture(
     if look(scale).evidence < WEAK:  # enlargements come last, as their blur makes false boxes
         scale = convincing(likeliest) or (scale if look(scale).evidence >= FAINT else geometry.scale)
     while 0 < look(scale).length < SHORT * geometry.typical_length and scale * 2 in steps:
-        scale *= 2
+        # Straight there, as each step on the way may decode the photo again.
+        wanted = scale * SHORT * geometry.typical_length / look(scale).length
+        scale = next((step for step in steps if step >= wanted), steps[-1])
     while look(scale).length > LONG * geometry.typical_length and scale / 2 in steps:
         # A network copes better with long panicles than with short, and knows the longest of its own photos.
         is_at_home = scale == geometry.scale and look(scale / 2).evidence < promise(scale)
