@@ -96,6 +96,18 @@ def test_a_network_that_reshapes_by_the_images_width_exports_too(tile, tmp_path)
     np.testing.assert_allclose(OpenVinoRuntime(graph).infer(pixels, Window(0, 0, 160, 96))[1], expected, atol=1e-3)
 
 
+def test_crowding_raises_only_the_cost_of_missing_boxes_that_overlap():
+    network = build_network("yolo-rice-lite", {})
+    scores, distances = torch.zeros(1, 1, 16, 16, requires_grad=True), torch.full((1, 4, 16, 16), 2.0)
+    boxes = torch.tensor([[[8.0, 8, 40, 40], [24, 8, 56, 40], [80, 80, 112, 112], [0, 0, 0, 0]]])
+    pulls = []
+    for crowding in (0, 10):
+        loss = DetectionLoss(network, "ciou", 1, softness=0.1, crowding=crowding)([(scores, distances)], boxes)
+        (slope,) = torch.autograd.grad(loss["score"], scores)
+        pulls.append(slope[..., :8, :8].min() / slope[..., 8:, 8:].min())
+    assert pulls[1] > 5 * pulls[0] > 0
+
+
 def test_mpdiou_is_equation_10():
     predicted, true = torch.tensor([[0.0, 0, 10, 10]]), torch.tensor([[3.0, 4, 10, 12]])
     assert mpdiou(predicted, true, 100**2 + 50**2).item() == pytest.approx(42 / 114 - (25 + 4) / 12500, abs=1e-6)

@@ -20,34 +20,26 @@ stages:
     outs: [prepared]
 
   train:
-    cmd: python make.py train
-    deps:
-      - prepared
-      - ../../src/ricecount/models/wheat
-      - ../../src/ricecount/datasets/augment.py
-      - ../../src/ricecount/networks
-      - ../../src/ricecount/training/batches.py
-      - ../../src/ricecount/training/fit.py
-      - ../../src/ricecount/training/recipe.py
-    params: [augment, train, models]
-    outs: [models/trained]
-
-  export:
-    cmd: python make.py export
-    deps:
-      - models/trained
-      - prepared
-      - ../../src/ricecount/counting
-      - ../../src/ricecount/evaluation
-      - ../../src/ricecount/runtimes
-      - ../../src/ricecount/training/export.py
-      - ../../src/ricecount/training/graphs.py
-    outs: [models/exported]
+    foreach:
+      draft: ../../src/ricecount/models/wheat
+      rice: models/exported/draft
+    do:
+      cmd: python make.py train ${key}
+      deps:
+        - ${item}
+        - prepared
+        - ../../src/ricecount/datasets/augment.py
+        - ../../src/ricecount/networks
+        - ../../src/ricecount/training
+      params: [augment, train, "models.${key}"]
+      outs:
+        - models/trained/${key}
+        - models/exported/${key}
 
   check:
     cmd: python make.py check
     deps:
-      - models/exported
+      - models/exported/rice
       - check.py
       - marks/test.jsonl
       - ../../src/ricecount/counting

@@ -1,4 +1,4 @@
-"""`python make.py STAGE`, as `dvc.yaml` calls it. This folder serves as the workspace."""
+"""`python make.py STAGE [MODEL]`, as `dvc.yaml` calls it. This folder serves as the workspace."""
 
 import shutil
 import sys
@@ -31,7 +31,6 @@ if __name__ == "__main__":
     params, sources = read_params(Path("params.yaml")), Path(mix["folder"])
     {
         "prepare": lambda: prepare(workspace, sources, mix["tiles"]),
-        "train": lambda: train.run(workspace, params, NAME),
-        "export": lambda: export.run(workspace, params, NAME),
+        "train": lambda: [stage.run(workspace, params, sys.argv[2]) for stage in (train, export)],
         "check": lambda: report(workspace, sources),
     }[sys.argv[1]]()

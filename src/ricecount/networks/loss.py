@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, pad
 from ultralytics.utils.loss import DFLoss
 from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox, make_anchors
@@ -23,9 +23,14 @@ def mpdiou(predicted: Tensor, true: Tensor, diagonal_squared: float) -> Tensor:
 
 class DetectionLoss:
     def __init__(
-        self, network: Detector, box_loss: Literal["ciou", "mpdiou"], score_gain: float, softness: float = 1
+        self,
+        network: Detector,
+        box_loss: Literal["ciou", "mpdiou"],
+        score_gain: float,
+        softness: float = 1,
+        crowding: float = 0,
     ) -> None:
-        self.score_gain, self.softness = score_gain, softness
+        self.score_gain, self.softness, self.crowding = score_gain, softness, crowding
         self.strides, self.bins, self.box_loss = network.strides, network.bins, box_loss
         self.assign = TaskAlignedAssigner(topk=10, num_classes=1, alpha=0.5, beta=6.0, stride=list(self.strides))
         self.distribution_loss = DFLoss(self.bins)
@@ -39,13 +44,15 @@ class DetectionLoss:
         with torch.no_grad():
             boxes = dist2bbox(self._distances(raw_distances), centres, xywh=False) * strides
             classes, present = torch.zeros_like(true_boxes[..., :1]), true_boxes.sum(-1, keepdim=True) > 0
-            _, target_boxes, target_scores, assigned, _ = self.assign(
+            _, target_boxes, target_scores, assigned, owners = self.assign(
                 logits.sigmoid(), boxes, centres * strides, classes, true_boxes, present
             )
         total = target_scores.sum().clamp(min=1)
         # YOLOv8's targets fall with a box's overlap, so tangled panicles score low even where they are plain to see.
         wanted = target_scores**self.softness
-        score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="sum") / wanted.sum().clamp(min=1)
+        emphasis = 1 + self.crowding * _covered_shares(true_boxes).gather(1, owners.long())[..., None]
+        score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="sum", pos_weight=emphasis)
+        score_loss = score_loss / (wanted * emphasis).sum().clamp(min=1)
 
         image, cell = assigned.nonzero(as_tuple=True)
         raw, centres, strides = raw_distances[image, cell].float(), centres[cell], strides[cell]
@@ -67,6 +74,13 @@ class DetectionLoss:
             return raw.float()
         shares = raw.unflatten(-1, (4, self.bins)).softmax(-1, dtype=torch.float32)
         return shares @ torch.arange(self.bins, dtype=torch.float32, device=raw.device)
+
+
+def _covered_shares(boxes: Tensor) -> Tensor:
+    """How much of each box others overlap, up to 1: [B, N + 1], as a picture may have none."""
+    ours, theirs = boxes[:, :, None], boxes[:, None]
+    shared = (ours[..., 2:].minimum(theirs[..., 2:]) - ours[..., :2].maximum(theirs[..., :2])).clamp(min=0).prod(-1)
+    return pad((shared.sum(2) / shared.diagonal(dim1=1, dim2=2).clamp(min=1) - 1).clamp(0, 1), (0, 1))
 
 
 def _flatten(maps: tuple[Tensor, ...]) -> Tensor:

@@ -37,8 +37,10 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     options = dict(options_of(model.network, model.options))
     parameters = sum(weight.numel() for weight in build_network(model.network, options).parameters())
     start = _starting_model(model, options)
-    if start and "softness" not in recipe.model_fields_set:  # its thresholds hold only for scores of its own kind
-        recipe = recipe.model_copy(update={"softness": start.card.training.get("recipe", {}).get("softness", 1)})
+    if start:  # its thresholds hold only for scores of its own kind
+        theirs = start.card.training.get("recipe", {})
+        inherited = theirs.keys() & {"softness", "crowding"} - recipe.model_fields_set
+        recipe = recipe.model_copy(update={key: theirs[key] for key in inherited})
     tiles = find_labelled(workspace.prepared / "train")
     copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
     steps = recipe.total_steps(len(tiles), params.augment.copies)
@@ -129,10 +131,11 @@ def _starting_model(model: Model, options: dict[str, Any]) -> Bundle | None:
 def _with_heritage(card: Card, start: Bundle) -> Card:
     """What the new photos cannot tell comes from the starting model, and its data keeps its credit."""
     typical_mm = card.geometry.typical_mm or start.card.geometry.typical_mm
+    credit = f"{card.credit}\nStarted from {start.label}:\n{start.card.credit}"
     inherited = {
         "thresholds": start.card.thresholds,
         "geometry": card.geometry.model_copy(update={"typical_mm": typical_mm}),
-        "credit": f"{card.credit}\nStarted from {start.label}: {start.card.credit}".strip(),
+        "credit": "\n".join(dict.fromkeys(credit.strip().splitlines())),
     }
     return card.model_copy(update=inherited)
 

@@ -96,7 +96,7 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     optimizer = _optimizer(network, recipe, device)
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
-    loss_of = DetectionLoss(network, recipe.box_loss, recipe.score_gain, recipe.softness)
+    loss_of = DetectionLoss(network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding)
     batches = Batches(job.tiles, job.augmentation, recipe.cache_gb * 2**30 / processes)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device))
 
