@@ -48,13 +48,13 @@ def on_frames(counter, frames) -> dict:
         [
             [
                 block_counts(boxes, photo.width, photo.height, BLOCK)
-                for boxes in (counter.count(photo).detections, truth)
+                for boxes in (counter.count(photo, 1).detections, truth)
             ]
             for photo, truth in opened
         ]
     )
     # Each window size puts every seam somewhere else; the largest has none.
-    by_grid = np.array([[replace(counter, window=w).count(photo).count for w in WINDOWS] for photo, _ in opened[:3]])
+    by_grid = np.array([[replace(counter, window=w).count(photo, 1).count for w in WINDOWS] for photo, _ in opened[:3]])
     return {
         "block_heads": true.mean(),
         "block_mape": count_measures(counted, true)["mape"],
@@ -72,7 +72,7 @@ def main(workspace: Path, sites_file: Path, models: list[str], scratch: Path) ->
     rows = []
     for model in models:
         counter = ricecount.load(model, "cpu")
-        outcomes = try_on(counter, photos)
+        outcomes = try_on(counter, photos, 1)
         with contextlib.redirect_stdout(io.StringIO()):
             reference = coco_precisions(outcomes)
         figures = measure(outcomes) | intervals(outcomes) | on_frames(counter, frames)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+from rasterio.windows import Window
 
 from benchmarks.frames import SIDE
 from benchmarks.processes import run, run_system
@@ -37,9 +38,7 @@ def write_field(path: Path, tiles: Path, gigapixels: float, compression: str) ->
     packing |= {"compress": compression, "tiled": True, "blockxsize": 512, "blockysize": 512, "num_threads": "all_cpus"}
     with rasterio.open(path, "w", "GTiff", crs=UTM, transform=placed(1), **layout, **packing) as file:
         for row, column in product(range(across), repeat=2):
-            file.write(
-                photos[drawn[row, column]][0], window=(SIDE * np.array([(row, row + 1), (column, column + 1)])).tolist()
-            )
+            file.write(photos[drawn[row, column]][0], window=Window(column * SIDE, row * SIDE, SIDE, SIDE))
     return sum(photos[index][1] for index in drawn.ravel())
 
 

@@ -31,7 +31,7 @@ CLIENTS, SECONDS, FRAMES = 32, 120, 60
 
 
 def post(client, data: bytes) -> httpx.Response:
-    return client.post("/count", files={"image": ("photo.jpg", data)})
+    return client.post("/count", files={"image": ("photo.jpg", data)}, data={"scale": 1})
 
 
 def frames_per_second(client, frames: list[bytes], count: int, clients: int) -> float:
@@ -49,7 +49,7 @@ def tile_milliseconds(client, tiles: list[bytes]) -> dict:
 
 def crowd(client, frames: list[bytes]) -> dict:
     counter, end = ricecount.load("wheat", "cpu"), time.monotonic() + SECONDS
-    right, outcomes = [counter.count(data).count for data in frames], []
+    right, outcomes = [counter.count(data, 1).count for data in frames], []
 
     def send(number: int) -> None:
         with httpx.Client(base_url=client.base_url, timeout=60, trust_env=False) as own:
@@ -74,7 +74,7 @@ def crowd(client, frames: list[bytes]) -> dict:
 def drift(folder: Path, scratch: Path) -> dict:
     """Half the photos make the baseline. The others are sent as they are, and then darkened and blurred."""
     photos, port, baseline = find_photos(folder), free_port(), scratch / "baseline.json"
-    run("ricecount", "baseline", *photos[::2], "--model", "wheat", "--out", baseline)
+    run("ricecount", "baseline", *photos[::2], "--model", "wheat", "--scale", 1, "--out", baseline)
     ordinary = [photo.read_bytes() for photo in photos[1::2]]
     spoiled = [Image.fromarray(Photo.open(data).pixels() // 2).filter(ImageFilter.GaussianBlur(2)) for data in ordinary]
 
@@ -103,7 +103,9 @@ def main(workspace: Path, folders: list[Path], scratch: Path) -> None:
     (flight := scratch / "flight").mkdir()
     for number, file in enumerate(islice(cycle(files), FRAMES)):
         (flight / f"{number}.jpg").hardlink_to(file)
-    rates = {"cli": round(FRAMES / run("ricecount", "count", flight, "--model", "wheat", "--json").seconds, 2)}
+    rates = {
+        "cli": round(FRAMES / run("ricecount", "count", flight, "--model", "wheat", "--scale", 1, "--json").seconds, 2)
+    }
     results = {"frames_per_second": rates}
     with serving("ricecount", "serve", "--model", "wheat") as client:
         rates["rest"] = frames_per_second(client, frames, FRAMES, clients=4)

@@ -32,6 +32,7 @@ from tests.servers import serving
 RESULTS = Path(__file__).parent / "results"
 FRAMES, REPEATS = 10, 3
 F1_GIVEN_UP = 0.01  # for speed, when a peer's settings are chosen
+WHEAT = ("--model", "wheat", "--scale", "1")  # peers are given the scale too
 SLICES = [(640, 640), (1184, 992), (1472, 1312)]
 
 
@@ -89,7 +90,7 @@ def through_cli(name: str, inputs: list[list[str]], frames, *options: str) -> di
     for files in inputs:
         with tempfile.TemporaryDirectory() as out:
             commands = [[*files, *(word.format(out=f"{out}/{i}") for word in options)] for i in range(REPEATS)]
-            repeats = [run("ricecount", "count", "--model", "wheat", "--json", *command) for command in commands]
+            repeats = [run("ricecount", "count", *WHEAT, "--json", *command) for command in commands]
         runs.append(sorted(repeats, key=lambda finished: finished.seconds)[REPEATS // 2])
     seconds = [finished.seconds / len(files) for finished, files in zip(runs, inputs, strict=True)]
     boxes = [json.loads(line)["boxes"] for line in runs[-1].lines]
@@ -101,7 +102,7 @@ def through_rest(inputs: list[list[str]], frames) -> dict:
     with serving("ricecount", "serve", "--model", "wheat") as client, ThreadPoolExecutor(3) as clients:
 
         def post(file: str) -> list:
-            return client.post("/count", files={"image": Path(file).read_bytes()}).json()["boxes"]
+            return client.post("/count", files={"image": Path(file).read_bytes()}, data={"scale": 1}).json()["boxes"]
 
         seconds = [timed(lambda files=files: list(clients.map(post, files))) / len(files) for files in inputs]
         boxes = list(map(post, inputs[-1]))
@@ -146,7 +147,7 @@ def growth(files: list[str], scratch: Path) -> list[dict]:
         (folder := scratch / f"flight{count}").mkdir()
         for number, file in enumerate(np.resize(files, count)):
             os.link(file, folder / f"{number}.jpg")
-        finished = run("ricecount", "count", folder, "--model", "wheat", "--json")
+        finished = run("ricecount", "count", folder, *WHEAT, "--json")
         rows.append({"frames": count, "seconds": round(finished.seconds, 2), "peak_mb": round(finished.megabytes)})
     return rows
 

@@ -17,7 +17,7 @@ def ricecount(model):
     import ricecount
 
     counter = ricecount.load(model, "cpu")
-    return lambda files: [result.boxes for result in counter.count_many(files)]
+    return lambda files: [result.boxes for result in counter.count_many(files, 1)]  # peers are given the scale too
 
 
 def sahi(model, size=640, score=0.3, tuned=False, **options):
