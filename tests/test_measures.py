@@ -53,5 +53,11 @@ def test_what_the_data_leaves_undefined_is_none():
 
 def test_errors_that_cancel_over_a_frame_show_in_its_blocks():
     truth, found = Detections.certain([[0, 0, 10, 10]]), Detections.certain([[900, 0, 910, 10]])
-    measures = measure([Outcome("", 1280, 640, truth, found, found)])
+    measures = measure([Outcome("", 1280, 640, truth, found, found)] * 8)
     assert (measures["rmse"], measures["block_rmse"]) == (0, 1)
+
+
+@pytest.mark.parametrize(("photos", "error"), [(16, 0), (4, 0.5**0.5), (2, 0.125**0.5)])
+def test_with_few_photos_a_miss_and_a_false_box_do_not_cancel(photos, error):
+    truth, found = Detections.certain([(10, 10, 50, 50)]), Detections.certain([(500, 500, 550, 550)])
+    assert measure([Outcome("", 640, 640, truth, found, found)] * photos)["block_rmse"] == pytest.approx(error)

@@ -22,7 +22,7 @@ TITLES = {
     "mape": "Count MAPE, %",
     "bias": "Count bias",
     "rank_correlation": "Rank correlation",
-    "block_rmse": "Count RMSE in 640 px blocks",
+    "block_rmse": "Count RMSE in blocks",
 }
 
 

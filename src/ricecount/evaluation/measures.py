@@ -12,7 +12,7 @@ from ricecount.evaluation.matching import match, precision_curve
 
 Measures = dict[str, float | None]
 
-BLOCK = 640
+BLOCK, FEWEST_BLOCKS = 640, 16
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,10 @@ def measure(outcomes: Sequence[Outcome]) -> Measures:
     true, counted = np.array([(len(o.truth), len(o.counted)) for o in outcomes]).T
     hits = sum(int(match(o.counted, o.truth, [0.5]).sum()) for o in outcomes)
     precisions = precision_curves(outcomes).mean(axis=1)
+    block = block_for([(o.width, o.height) for o in outcomes])
     block_errors = [
-        block_counts(o.counted, o.width, o.height) - block_counts(o.truth, o.width, o.height) for o in outcomes
+        block_counts(o.counted, o.width, o.height, block) - block_counts(o.truth, o.width, o.height, block)
+        for o in outcomes
     ]
     return {
         "photos": len(outcomes),
@@ -90,13 +92,24 @@ def precision_curves(outcomes: Sequence[Outcome]) -> Array:
     return np.array([precision_curve(scores, level, labels) for level in hits])
 
 
-def block_counts(found: Detections, width: int, height: int, block: int = BLOCK) -> Array:
+def block_for(sizes: Sequence[tuple[int, int]]) -> int:
+    """Smaller where photos are few: with a handful of counts, a worse model wins too often by luck."""
+    for block in (BLOCK, BLOCK // 2):
+        if sum(math.prod(_grid(*size, block)) for size in sizes) >= FEWEST_BLOCKS:
+            return block
+    return BLOCK // 4
+
+
+def _grid(width: int, height: int, block: int) -> list[int]:
+    return [max(round(side / block), 1) for side in (width, height)]
+
+
+def block_counts(found: Detections, width: int, height: int, block: int) -> Array:
     """Counts by box centre in equal blocks with sides near `block`.
 
     Over a whole frame, misses and false boxes cancel, and a handful of frames is too few errors to choose by.
     """
-    grid = [max(round(side / block), 1) for side in (width, height)]
-    counts, _ = np.histogramdd(found.centres, grid, [(0, width), (0, height)])
+    counts, _ = np.histogramdd(found.centres, _grid(width, height, block), [(0, width), (0, height)])
     return counts.ravel()
 
 

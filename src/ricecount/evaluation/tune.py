@@ -11,7 +11,7 @@ from ricecount.counting.counter import Counter
 from ricecount.counting.merge import merge
 from ricecount.counting.survey import as_displayed
 from ricecount.detections import Array, Detections
-from ricecount.evaluation.measures import block_counts
+from ricecount.evaluation.measures import BLOCK, block_counts, block_for
 from ricecount.evaluation.run import automatic_scale
 from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
@@ -30,14 +30,15 @@ class _Case:
     scale: float
     windows: list[Window]
     candidates: list[Detections]
-    true_counts: Array
+    truth: Detections
 
-    def errors(self, thresholds: Thresholds) -> Array:
+    def errors(self, thresholds: Thresholds, block: int) -> Array:
         """[scores, blocks]."""
         merged = merge(self.windows, [suppress(boxes, thresholds.nms_iou) for boxes in self.candidates], thresholds)
         found = as_displayed(merged, self.photo, self.scale)
-        counts = [block_counts(found.above(score), self.photo.width, self.photo.height) for score in SCORES]
-        return np.array(counts) - self.true_counts
+        size = self.photo.width, self.photo.height
+        counts = [block_counts(found.above(score), *size, block) for score in SCORES]
+        return np.array(counts) - block_counts(self.truth, *size, block)
 
 
 def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresholds | None:
@@ -50,23 +51,26 @@ def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresh
         windows = counter.windows(*photo.size_at(scale))
         candidates = counter.runtime.detect(counter.runtime.load(photo, scale), windows, everything)
         size_only = Photo(photo.width, photo.height, b"")
-        return _Case(size_only, scale, windows, candidates, block_counts(truth, photo.width, photo.height))
+        return _Case(size_only, scale, windows, candidates, truth)
 
     cases = list(map_in_threads(prepare, photos, photos_in_flight()))
-    if sum(case.true_counts.sum() for case in cases) < FEWEST_PANICLES:
+    if sum(len(case.truth) for case in cases) < FEWEST_PANICLES:
         return None
-    least, best = _with_best_score(cases, counter.thresholds)
+    block = block_for([(case.photo.width, case.photo.height) for case in cases])
+    least, best = _with_best_score(cases, counter.thresholds, block)
+    if block < BLOCK:  # so few photos can settle one threshold, but not four
+        return best
     has_seams = any(len(case.windows) > 1 for case in cases)
     for name in CHOICES if has_seams else ["nms_iou"]:
-        trials = [_with_best_score(cases, best.model_copy(update={name: value})) for value in CHOICES[name]]
+        trials = [_with_best_score(cases, best.model_copy(update={name: value}), block) for value in CHOICES[name]]
         error, thresholds = min(trials, key=lambda trial: trial[0])
         if error < WORTHWHILE * least:
             least, best = error, thresholds
     return best
 
 
-def _with_best_score(cases: Sequence[_Case], thresholds: Thresholds) -> tuple[float, Thresholds]:
-    squared = np.square(np.hstack([case.errors(thresholds) for case in cases])).mean(axis=1)
+def _with_best_score(cases: Sequence[_Case], thresholds: Thresholds, block: int) -> tuple[float, Thresholds]:
+    squared = np.square(np.hstack([case.errors(thresholds, block) for case in cases])).mean(axis=1)
     # The middle of a broad valley carries over to new photos better than a lucky notch.
     smoothed = np.convolve(np.pad(squared, 2, mode="edge"), np.ones(5) / 5, mode="valid")
     valley = np.flatnonzero(smoothed == smoothed.min())
