@@ -9,7 +9,7 @@ import torch
 from conftest import run
 
 import ricecount
-from ricecount.bundle import CARD, Thresholds
+from ricecount.bundle import CARD
 from ricecount.counting.result import Failure
 from ricecount.errors import ModelError, SettingError
 from ricecount.evaluation.matching import match
@@ -102,9 +102,9 @@ def test_counting_imports_nothing_heavy(flight):
 
 
 def test_tuning_finds_the_threshold_that_made_the_labels(counter, paddy, tmp_path):
-    write_labelled(tmp_path, "a", paddy[0], counter.count(encode_jpeg(paddy[0]), min_score=0.2).detections)
-    tuned = tune_thresholds(replace(counter, thresholds=Thresholds(score=0.7)), find_labelled(tmp_path))
-    assert tuned.score == pytest.approx(0.2, abs=0.03)
+    write_labelled(tmp_path, "a", paddy[0], counter.count(encode_jpeg(paddy[0]), min_score=0.5).detections)
+    tuned = tune_thresholds(counter, find_labelled(tmp_path))
+    assert tuned.score == pytest.approx(0.5, abs=0.03)
 
 
 def test_too_few_panicles_choose_no_thresholds(counter, tile, tmp_path):

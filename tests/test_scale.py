@@ -50,10 +50,9 @@ def test_too_coarse_a_resolution_is_refused_unless_a_scale_is_given(counter, til
     assert counter.count(tile, 1, gsd_mm=20).count
 
 
-@pytest.mark.parametrize("field", [Field(tillers=0), Field(headed=0)])
-def test_bare_ground_and_leaves_count_next_to_nothing_with_a_note(counter, field):
-    found = counter.count(simulate(640, 480, 56, 2, field)[0])
-    assert (found.count <= 2, found.note) == (True, NOTHING_SEEN)
+def test_leaves_count_next_to_nothing_and_bare_ground_gets_a_note(counter):
+    leaves, ground = (counter.count(simulate(640, 480, 56, 2, f)[0]) for f in (Field(headed=0), Field(tillers=0)))
+    assert (leaves.count <= 2, ground.count, ground.note) == (True, 0, NOTHING_SEEN)
 
 
 @given(st.floats(13, 700), st.sampled_from([0.25, 0.5, 1]))

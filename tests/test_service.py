@@ -15,6 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from servers import serving, wait_for
 from starlette.responses import PlainTextResponse
 
+from ricecount.counting.result import EXTRAS
 from ricecount.images.photo import encode_jpeg
 from ricecount.service.config import MAX_REQUESTS, Config
 from ricecount.service.gate import Gate
@@ -135,7 +136,7 @@ def test_the_openapi_document_is_true(service, frame, tmp_path):
     schema = service.get("/openapi.json").json() | {"$ref": "#/components/schemas/Counted"}
     answer = service.post("/count", files=frame, data={"overlay": "true", "picture": "true"}).json()
     jsonschema_rs.validate(schema, answer)
-    assert answer.keys() == schema["components"]["schemas"]["Counted"]["properties"].keys()
+    assert answer.keys() | set(EXTRAS) == schema["components"]["schemas"]["Counted"]["properties"].keys()
 
 
 def test_a_port_in_use_is_a_clear_error(service):

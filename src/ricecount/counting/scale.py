@@ -18,9 +18,9 @@ from ricecount.images.windows import BLANK, Window
 
 LARGEST_STEP = 4.0
 SHORTEST_PANICLE = 8  # pixels of the photo
-SHORT, LONG = 0.8, 1.5  # times the typical length: panicles between these are left as they are
+SHORT, LONG, LONG_AT_HOME = 0.8, 1.5, 1.8  # times the typical length: panicles between these are left as they are
 CONVINCING, WEAK, FAINT = 0.03, 0.008, 0.002  # of `Look.evidence`
-HOME_ADVANTAGE = 1.5  # for the model's own scale
+HOME_ADVANTAGE = 1.2  # for the model's own scale
 PATCH = 384
 
 NOTHING_SEEN = "no panicles stand out at any scale: there are few or none, or the picture is too coarse to show them"
@@ -86,8 +86,9 @@ def scale_for_picture(
         scale = next((step for step in steps if step >= wanted), steps[-1])
     while look(scale).length > LONG * geometry.typical_length and scale / 2 in steps:
         # A network copes better with long panicles than with short, and knows the longest of its own photos.
-        is_at_home = scale == geometry.scale and look(scale / 2).evidence < promise(scale)
-        if is_at_home or look(scale / 2).length < SHORT * geometry.typical_length:
+        may_stay = scale == geometry.scale and look(scale).length < LONG_AT_HOME * geometry.typical_length
+        half = look(scale / 2)
+        if half.length < SHORT * geometry.typical_length or (may_stay and half.evidence < promise(scale)):
             break
         scale /= 2
     if scale > geometry.scale and look(scale).evidence >= CONVINCING:
