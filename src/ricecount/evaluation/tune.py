@@ -32,13 +32,14 @@ class _Case:
     candidates: list[Detections]
     truth: Detections
 
-    def errors(self, thresholds: Thresholds, block: int) -> Array:
+    def errors(self, thresholds: Thresholds) -> Array:
         """[scores, blocks]."""
         merged = merge(self.windows, [suppress(boxes, thresholds.nms_iou) for boxes in self.candidates], thresholds)
         found = as_displayed(merged, self.photo, self.scale)
-        size = self.photo.width, self.photo.height
-        counts = [block_counts(found.above(score), *size, block) for score in SCORES]
-        return np.array(counts) - block_counts(self.truth, *size, block)
+        # Never finer blocks: their least error lies at too high a threshold, and so at too low a count.
+        size = self.photo.width, self.photo.height, BLOCK
+        counts = [block_counts(found.above(score), *size) for score in SCORES]
+        return np.array(counts) - block_counts(self.truth, *size)
 
 
 def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresholds | None:
@@ -56,21 +57,20 @@ def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresh
     cases = list(map_in_threads(prepare, photos, photos_in_flight()))
     if sum(len(case.truth) for case in cases) < FEWEST_PANICLES:
         return None
-    block = block_for([(case.photo.width, case.photo.height) for case in cases])
-    least, best = _with_best_score(cases, counter.thresholds, block)
-    if block < BLOCK:  # so few photos can settle one threshold, but not four
-        return best
+    least, best = _with_best_score(cases, counter.thresholds)
+    if block_for([(case.photo.width, case.photo.height) for case in cases]) < BLOCK:
+        return best  # so few photos can settle one threshold, but not four
     has_seams = any(len(case.windows) > 1 for case in cases)
     for name in CHOICES if has_seams else ["nms_iou"]:
-        trials = [_with_best_score(cases, best.model_copy(update={name: value}), block) for value in CHOICES[name]]
+        trials = [_with_best_score(cases, best.model_copy(update={name: value})) for value in CHOICES[name]]
         error, thresholds = min(trials, key=lambda trial: trial[0])
         if error < WORTHWHILE * least:
             least, best = error, thresholds
     return best
 
 
-def _with_best_score(cases: Sequence[_Case], thresholds: Thresholds, block: int) -> tuple[float, Thresholds]:
-    squared = np.square(np.hstack([case.errors(thresholds, block) for case in cases])).mean(axis=1)
+def _with_best_score(cases: Sequence[_Case], thresholds: Thresholds) -> tuple[float, Thresholds]:
+    squared = np.square(np.hstack([case.errors(thresholds) for case in cases])).mean(axis=1)
     # The middle of a broad valley carries over to new photos better than a lucky notch.
     smoothed = np.convolve(np.pad(squared, 2, mode="edge"), np.ones(5) / 5, mode="valid")
     valley = np.flatnonzero(smoothed == smoothed.min())
