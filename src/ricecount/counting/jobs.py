@@ -43,11 +43,15 @@ class Job:
                 return self.source
         return None
 
+    def open_mosaic(self) -> Mosaic:
+        from ricecount.images.mosaic import Mosaic
+
+        assert self.mosaic
+        return Mosaic.open(self.mosaic, self.options.bands)
+
     def picture(self) -> Photo | Mosaic:
         if self.mosaic:
-            from ricecount.images.mosaic import Mosaic
-
-            return Mosaic.open(self.mosaic, self.options.bands)
+            return self.open_mosaic()
         return self.source if isinstance(self.source, Photo) else Photo.open(self.source)
 
 

@@ -7,6 +7,7 @@ it, and a JPEG decoder takes such steps for free.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -62,12 +63,7 @@ def scale_for_picture(
     geometry: Geometry, look_at: Callable[[float], Look], steps: list[float], first: float
 ) -> tuple[float, str | None]:
     """The scale, and a note if the picture gave no sign of one. It looks at as few steps as it can."""
-    looks: dict[float, Look] = {}
-
-    def look(scale: float) -> Look:
-        if scale not in looks:
-            looks[scale] = look_at(scale)
-        return looks[scale]
+    look = cache(look_at)
 
     def promise(scale: float) -> float:
         return look(scale).evidence * (HOME_ADVANTAGE if scale == geometry.scale else 1)

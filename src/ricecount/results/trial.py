@@ -51,7 +51,6 @@ class Trial:
         if files.plots:
             from ricecount.fields.mosaic_plots import MosaicPlots
             from ricecount.fields.outlines import read_outlines
-            from ricecount.images.mosaic import Mosaic
 
             if not self.mosaics:
                 raise FieldError(
@@ -60,7 +59,7 @@ class Trial:
             self._outlined = MosaicPlots(read_outlines(files.plots, files.plot_column, files.plot_layer), book)
             for job in self.mosaics.values():
                 with suppress(ImageError):  # counting will report it
-                    self._outlined.outlines.in_pixels(Mosaic.open(Path(str(job.name)), job.options.bands))
+                    self._outlined.outlines.in_pixels(job.open_mosaic())
         elif book:
             self._photographed = PhotoPlots(paths, book)
 
@@ -82,10 +81,9 @@ class Trial:
         return rows
 
     def _add_mosaic(self, result: Count) -> list[Row]:
-        from ricecount.images.mosaic import Mosaic
         from ricecount.results import maps, report
 
-        mosaic = Mosaic.open(Path(str(result.file)), self.mosaics[result.file].options.bands)
+        mosaic = self.mosaics[result.file].open_mosaic()
         plots = self._outlined.count(mosaic, result) if self._outlined else None
         if self.out and (place := mosaic.georeference):
             name = self.out / MAPS / self._names[str(result.file)]
