@@ -9,7 +9,7 @@ from ricecount.bundle import Thresholds
 from ricecount.cores import map_in_threads, photos_in_flight
 from ricecount.counting.counter import Counter
 from ricecount.counting.merge import merge
-from ricecount.counting.survey import as_displayed
+from ricecount.counting.survey import PhotoSurvey, as_displayed
 from ricecount.detections import Array, Detections
 from ricecount.evaluation.measures import BLOCK, block_counts, block_for
 from ricecount.evaluation.run import automatic_scale
@@ -48,7 +48,7 @@ def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresh
 
     def prepare(labelled: LabelledPhoto) -> _Case:
         photo, truth = labelled.open()
-        scale = automatic_scale(counter, photo)
+        scale = automatic_scale(PhotoSurvey(counter, photo))
         windows = counter.windows(*photo.size_at(scale))
         candidates = counter.runtime.detect(counter.runtime.load(photo, scale), windows, everything)
         size_only = Photo(photo.width, photo.height, b"")
