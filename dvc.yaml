@@ -68,7 +68,9 @@ stages:
         - src/ricecount/networks
         - src/ricecount/pipeline/train.py
         - src/ricecount/training/batches.py
+        - src/ricecount/training/device.py
         - src/ricecount/training/fit.py
+        - src/ricecount/training/optimizer.py
         - src/ricecount/training/recipe.py
       params: [augment, train, "models.${key}"]
       outs:

@@ -72,6 +72,16 @@ def test_sixteen_bit_colour(tile, suffix):
 
     _, data = cv2.imencode(suffix, tile[..., ::-1].astype(np.uint16) * 257)
     assert difference(Photo.open(data.tobytes()).pixels(), tile) == 0
+    _, data = cv2.imencode(suffix, tile[..., ::-1].astype(np.uint16) * 16)
+    with pytest.raises(ImageError, match="save it with 8 bits"):
+        Photo.open(data.tobytes()).pixels()
+
+
+@pytest.mark.parametrize("gain", [64, 16, 4, 1])
+def test_sixteen_bits_that_hold_fewer_are_not_taken_for_a_dark_picture(tile, gain):
+    deep = tile.astype(np.uint16) * gain
+    assert difference(Photo.open(deep).pixels(), tile) == 0
+    assert difference(Photo.open(saved(deep[..., 1], "PNG")).pixels()[..., 0], tile[..., 1]) == 0
 
 
 def test_transparent_pixels_are_not_counted(tile, counter):

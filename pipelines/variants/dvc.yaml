@@ -10,7 +10,9 @@ stages:
         - ../../src/ricecount/datasets/augment.py
         - ../../src/ricecount/networks
         - ../../src/ricecount/training/batches.py
+        - ../../src/ricecount/training/device.py
         - ../../src/ricecount/training/fit.py
+        - ../../src/ricecount/training/optimizer.py
         - ../../src/ricecount/training/recipe.py
       params:
         - budget

@@ -9,7 +9,7 @@ from typing import Any
 
 from PIL import ExifTags
 
-from ricecount.images.photo import read_header
+from ricecount.images.decoding import read_header
 
 HAND_HELD_HEIGHT = 1.5  # metres
 USUAL_FOCAL_LENGTH = 26.0  # millimetres, as 35 mm equivalent

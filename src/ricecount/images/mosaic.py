@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from rasterio.enums import ColorInterp, MaskFlags, Resampling
 
 from ricecount.detections import Array
 from ricecount.errors import ImageError
+from ricecount.images.decoding import to_eight_bits, white_level
 from ricecount.images.georeference import Georeference
 from ricecount.images.photo import MAX_PIXELS
 from ricecount.images.windows import BLANK, Window
@@ -94,12 +94,12 @@ class Piece:
 
     def pixels(self, window: Window) -> tuple[Array, Array]:
         """RGB, blank where the mosaic has no picture; and a mask of those places."""
-        planes, white = self.planes[:, *window.slices], self.mosaic.white
+        planes = self.planes[:, *window.slices]
         missing = np.zeros(planes.shape[1:], bool) if self.opacity is None else self.opacity[window.slices] == 0
         if self.mosaic.nodata is not None:
             missing |= (planes == planes.dtype.type(self.mosaic.nodata)).all(0)
         if planes.dtype != np.uint8:
-            planes = (np.minimum(planes, white) >> (white.bit_length() - 8)).astype(np.uint8)
+            planes = to_eight_bits(planes, self.mosaic.white)
         if missing.any():
             planes = np.where(missing, np.uint8(BLANK), planes)
         return np.stack(list(planes), -1), missing
@@ -152,12 +152,10 @@ def _choose_bands(file: Any, alpha: int | None, given: Sequence[int] | None) -> 
 
 
 def _white_level(file: Any, bands: Sequence[int]) -> int:
-    """Sixteen-bit files often hold 10, 12 or 14 bits."""
     if file.dtypes[0] == "uint8":
         return 255
     values = _sample(file, bands)
-    brightest = int(values[values != file.nodata].max(initial=0)) or 65535
-    return int(2 ** max(2 * math.ceil(brightest.bit_length() / 2), 8)) - 1
+    return white_level(int(values[values != file.nodata].max(initial=0)))
 
 
 def _sample(file: Any, bands: Sequence[int]) -> Array:

@@ -1,32 +1,24 @@
-"""The one decoder: training, counting and overlays all see a photo through it."""
+"""A photo as it is displayed. Training, counting and overlays all see it through this."""
 
 from __future__ import annotations
 
 import io
-import struct
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
 
 import numpy as np
-import pillow_heif
 import simplejpeg
 from PIL import ExifTags, Image, UnidentifiedImageError
-from PIL.Image import open as open_image  # bound now, as Ultralytics replaces it on import
 
 from ricecount.detections import Array
 from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError
-from ricecount.images.windows import BLANK
+from ricecount.images.decoding import DAMAGE, decode_any, decode_jpeg, read_header, to_rgb
 
 MAX_PIXELS = 250_000_000
 
-pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below a 100 MP camera
 
-_FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF"]
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
-# libjpeg's other warnings are about harmless quirks, such as the stray bytes that some phones write.
-_LOST_PIXELS = ("premature end", "bad huffman", "bad arithmetic", "instead of rst")
 # EXIF orientation: whether to swap the axes, then the steps along rows and columns.
 _ORIENTATIONS = {
     2: (False, 1, -1),
@@ -73,7 +65,7 @@ class Photo:
             raise ImageTooLargeError(f"the picture is far over the limit of {MAX_PIXELS // 10**6} megapixels") from None
         except UnidentifiedImageError:
             raise NotAnImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise ImageError(getattr(error, "strerror", None) or f"the file is damaged ({error})") from None
 
     @classmethod
@@ -137,12 +129,12 @@ class Photo:
         size = self.size_at(self.decoding_scale(scale))
         try:
             if isinstance(self.source, np.ndarray):
-                pixels = _to_rgb(self.source)
+                pixels = to_rgb(self.source)
             elif self.is_jpeg:
-                pixels = _decode_jpeg(self.source, (0, 0) if scale > 0.5 else size[::-1] if swap else size)
+                pixels = decode_jpeg(self.source, (0, 0) if scale > 0.5 else size[::-1] if swap else size)
             else:
-                pixels = _to_rgb(_decode_other(self.source))
-        except _DAMAGE as error:
+                pixels = decode_any(self.source)
+        except DAMAGE as error:
             raise ImageError(f"the file is truncated or damaged ({error})") from None
         if self.orientation == _UPRIGHT:
             return pixels
@@ -159,37 +151,3 @@ def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
 
 def encode_jpeg(pixels: Array | Image.Image, quality: int = 95) -> bytes:
     return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), quality))
-
-
-def read_header(file: IO[bytes]) -> tuple[Image.Image, Image.Exif]:
-    header = open_image(file, formats=_FORMATS)
-    return header, Image.Image.getexif(header)  # a PNG's own method would decode the whole picture
-
-
-def _decode_jpeg(data: bytes, at_least: tuple[int, int]) -> Array:
-    try:
-        return np.asarray(simplejpeg.decode_jpeg(data, min_width=at_least[0], min_height=at_least[1]))
-    except ValueError as error:
-        if any(sign in str(error).lower() for sign in _LOST_PIXELS):
-            raise
-        return _decode_other(data)  # Pillow is slower, but puts up with quirks
-
-
-def _decode_other(data: bytes) -> Array:
-    image = open_image(io.BytesIO(data), formats=_FORMATS)
-    if image.mode.startswith("I;16"):
-        return np.asarray(image).astype(np.uint16)
-    if image.mode in ("I", "F"):
-        raise ImageError("32-bit pixels have no fixed brightness range; save the picture with 8 or 16 bits")
-    return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-
-
-def _to_rgb(array: Array) -> Array:
-    if array.dtype == np.uint16:
-        array = (array >> 8).astype(np.uint8)
-    array = np.atleast_3d(array)
-    if array.shape[2] == 1:
-        return array.repeat(3, axis=2)
-    if array.shape[2] == 4:
-        return np.where(array[..., 3:] < 128, np.uint8(BLANK), array[..., :3])
-    return array

@@ -50,7 +50,9 @@ class DetectionLoss:
         total = target_scores.sum().clamp(min=1)
         # YOLOv8's targets fall with a box's overlap, so tangled panicles score low even where they are plain to see.
         wanted = target_scores**self.softness
-        emphasis = 1 + self.crowding * _covered_shares(true_boxes).gather(1, owners.long())[..., None]
+        emphasis = torch.ones_like(wanted)
+        if self.crowding:
+            emphasis += self.crowding * _covered_shares(true_boxes).gather(1, owners.long())[..., None]
         score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="sum", pos_weight=emphasis)
         score_loss = score_loss / (wanted * emphasis).sum().clamp(min=1)
 

@@ -1,15 +1,7 @@
 """The services that `ricecount serve` runs and `bentofile.yaml` packages: an API, and one runner behind it."""
 
-import json
 import os
-import signal
-import tempfile
-import threading
-import time
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import unquote, urlparse
 
 import anyio
 import bentoml
@@ -20,8 +12,8 @@ from ricecount.counting.counter import Counter
 from ricecount.service.config import Config
 from ricecount.service.desk import Desk
 from ricecount.service.gate import Gate
-from ricecount.service.metrics import live_api_workers
 from ricecount.service.routes import app
+from ricecount.service.shutdown import outlive_the_api
 from ricecount.service.work import Answer, Order, answer
 
 
@@ -43,40 +35,11 @@ RUNNERS: dict[str, dict[str, Any]] = {
 class Runner:
     def __init__(self) -> None:
         self.counter = Counter.open(Bundle.open(CONFIG.bundle), DEVICE)
-        _outlive_the_api()
+        outlive_the_api(RUNNERS[DEVICE]["name"])
 
     @bentoml.api
     async def count(self, order: dict[str, Any]) -> dict[str, Any]:
         return vars(await anyio.to_thread.run_sync(answer, self.counter, Order(**order)))
-
-
-def _outlive_the_api() -> None:
-    """All workers get SIGTERM at once, but the API still has requests to finish, and they need the runner."""
-    stop = signal.getsignal(signal.SIGTERM)
-    # BentoML deletes the folder of the runner's socket at that moment too, so the socket gets a second name.
-    address = urlparse(json.loads(os.environ.get("BENTOML_RUNNER_MAP", "{}")).get(RUNNERS[DEVICE]["name"], ""))
-    socket_file = Path(unquote(address.path)) if address.scheme == "file" else None
-    spares = tempfile.TemporaryDirectory(prefix="ricecount-")
-    if socket_file:
-        with suppress(OSError):  # the file system has no such links
-            Path(spares.name, "socket").hardlink_to(socket_file)
-
-    def stop_when_drained() -> None:
-        while live_api_workers():
-            if socket_file and not socket_file.exists():
-                with suppress(OSError):  # the deletion is still under way
-                    socket_file.parent.mkdir(mode=0o700)
-                    socket_file.hardlink_to(Path(spares.name, "socket"))
-            time.sleep(0.02)
-        spares.cleanup()
-        if socket_file:
-            with suppress(OSError):
-                socket_file.unlink()
-                socket_file.parent.rmdir()
-        if callable(stop):
-            stop(signal.SIGTERM, None)
-
-    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop_when_drained, daemon=True).start())
 
 
 @bentoml.service(

@@ -12,7 +12,7 @@ from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError, Se
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.results.overlay import overlay_jpeg
 from ricecount.service.config import MAX_PIXELS
-from ricecount.service.drift import Trace
+from ricecount.service.trace import Trace
 
 STATUSES: dict[type[Exception], int] = {ImageTooLargeError: 413, NotAnImageError: 415}
 

@@ -1,25 +1,19 @@
 """The training loop. It is ours because Ultralytics' trainer leaves a CPU mostly idle and refuses bfloat16 there."""
 
-import ctypes
 import os
-import platform
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import torch
 from safetensors.torch import load_file
-from timm.optim import muon
 from torch import distributed, nn
 from torch.multiprocessing.spawn import spawn
 
-from ricecount.cores import usable_cores
 from ricecount.datasets.augment import Augmentation
 from ricecount.errors import SettingError
 from ricecount.labels.folder import LabelledPhoto
@@ -27,6 +21,8 @@ from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import Detector
 from ricecount.networks.loss import DetectionLoss
 from ricecount.training.batches import Batches
+from ricecount.training.device import has_bfloat16, prepare_device
+from ricecount.training.optimizer import build_optimizer
 from ricecount.training.recipe import Recipe
 
 WARM_UP, DECAY, FINAL = 0.03, 0.7, 0.15  # shares of the schedule
@@ -88,17 +84,17 @@ def _train_together(job: Job, observe: Observer, meeting: str, rank: int, proces
 
 def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     recipe = job.recipe
-    device = _prepare_device(rank, processes)
+    device = prepare_device(rank, processes)
     torch.manual_seed(recipe.seed)
     network = build_network(job.network, job.options).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if job.start:
         network.load_state_dict(load_file(job.start))
-    optimizer = _optimizer(network, recipe, device)
+    optimizer = build_optimizer(network, recipe, device)
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
     loss_of = DetectionLoss(network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding)
     batches = Batches(job.tiles, job.augmentation, recipe.cache_gb * 2**30 / processes)
-    precision = torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device))
+    precision = torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
     started, saved = time.monotonic() - seconds, seconds
     losses_seen: dict[str, list[torch.Tensor]] = defaultdict(list)
@@ -139,46 +135,6 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
             _save(job.checkpoint, network, optimizer, (step, seconds, done))
             saved = seconds
     return network.cpu().eval()
-
-
-def _prepare_device(rank: int, processes: int) -> torch.device:
-    torch.set_num_threads(max(usable_cores() // processes, 1))
-    cv2.setNumThreads(1)  # samples are small, and its idle threads would spin against torch's
-    if platform.libc_ver()[0] == "glibc":
-        # Otherwise every step hands its activations back to the kernel and faults them in again.
-        m_trim_threshold, m_mmap_max, libc = -1, -4, ctypes.CDLL(None)
-        libc.mallopt(m_trim_threshold, 2**31 - 1)
-        libc.mallopt(m_mmap_max, 0)
-    if not torch.cuda.is_available():
-        return torch.device("cpu")
-    torch.cuda.set_device(rank)
-    return torch.device("cuda", rank)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Emulated bfloat16 is much slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
-
-
-def _optimizer(network: nn.Module, recipe: Recipe, device: torch.device) -> torch.optim.Optimizer:
-    def is_hidden(weight: nn.Parameter) -> bool:
-        """Not a bias or a norm, and not the thin first or last layers, which orthogonal updates do not suit."""
-        return weight.ndim > 1 and weight.shape[0] > 4 and weight.shape[1] > 3
-
-    groups: list[dict[str, Any]] = [
-        {"params": [p for p in network.parameters() if is_hidden(p)], "weight_decay": recipe.weight_decay},
-        {"params": [p for p in network.parameters() if not is_hidden(p)], "weight_decay": 0.0, "use_fallback": True},
-    ]
-    if recipe.optimizer == "muon":
-        # timm has no option for this, and in emulated bfloat16 it takes as long as the network does.
-        dtype = torch.bfloat16 if _has_bfloat16(device) else torch.float32
-        muon.zeropower_via_newtonschulz = partial(muon.zeropower_via_newtonschulz, dtype=dtype)
-        return muon.Muon(groups, recipe.learning_rate, momentum=recipe.momentum, nesterov=True)
-    if recipe.optimizer == "adamw":
-        return torch.optim.AdamW(groups, recipe.learning_rate, betas=(recipe.momentum, 0.999), fused=True)
-    return torch.optim.SGD(groups, recipe.learning_rate, recipe.momentum, nesterov=recipe.momentum > 0)
 
 
 def _save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, place: tuple[int, float, float]) -> None:

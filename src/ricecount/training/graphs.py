@@ -57,12 +57,10 @@ class Graphs:
         """Pixels are 8-bit already: the graph takes them as they are, so no float copy of a window is made."""
         graph = model.graph
         nodes = list(graph.node)
-        if _stem(model).input[0] != "images":
+        if (stem_input := _stem(model).input[0]) != "images":
             # OpenVINO runs the stem in INT8 only behind a quantiser. With this step, that one changes nothing.
             for node in nodes:
-                if (node.input[0], node.op_type) == ("images", "QuantizeLinear") or node.output[0] == _stem(
-                    model
-                ).input[0]:
+                if (node.input[0], node.op_type) == ("images", "QuantizeLinear") or node.output[0] == stem_input:
                     node.input[1] = "grey_level"
         graph.initializer.extend(
             [
