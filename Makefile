@@ -20,10 +20,10 @@ demo: install data
 	$(BIN)/ricecount count prepared/test --model champion --out results
 	@echo
 	@echo "Next, after 'source .venv/bin/activate':"
-	@echo "  results/overlays/                          the counted frame, with its boxes"
-	@echo "  dvc metrics show; dvc plots show           each model's test figures and curves"
-	@echo "  MLFLOW_DISABLE_TELEMETRY=true mlflow ui    runs and registered models"
-	@echo "  ricecount serve --model champion           the REST service"
+	@echo "  results/overlays/                   the counted frame, with its boxes"
+	@echo "  dvc metrics show                    each model's test figures"
+	@echo "  ricecount runs                      runs, curves and registered models, in MLflow"
+	@echo "  ricecount serve --model champion    the portal and the REST service"
 
 monitor: install
 	.ci/tools prometheus
@@ -39,4 +39,4 @@ lint: install
 	$(BIN)/lint-imports
 
 test: lint tools
-	$(BIN)/pytest $(ARGS)
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)

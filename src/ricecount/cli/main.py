@@ -15,6 +15,7 @@ from ricecount.cli.init import init
 from ricecount.cli.monitor import monitor
 from ricecount.cli.plots import plots
 from ricecount.cli.promote import promote
+from ricecount.cli.runs import runs
 from ricecount.cli.sample import sample
 from ricecount.cli.serve import serve
 from ricecount.cli.speed import speed
@@ -29,7 +30,8 @@ EXTRAS = {
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (count, plots, evaluate, speed, suggest, serve, monitor, baseline, init, import_, sample, promote):
+COMMANDS = (count, plots, evaluate, speed, suggest, serve, monitor, baseline, init, import_, sample, runs, promote)
+for command in COMMANDS:
     app.command(command.__name__.rstrip("_"))(command)
 
 

@@ -14,6 +14,7 @@ from ricecount import __version__
 from ricecount.bundle import CARD, Bundle
 from ricecount.errors import ModelError
 from ricecount.offline import CACHE
+from ricecount.training import store
 from ricecount.workspace import Workspace
 
 NAME = "ricecount"  # of the experiment and of the registered model
@@ -25,14 +26,19 @@ class Registry:
         logging.getLogger("mlflow").setLevel(logging.ERROR)
         os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
         self.workspace, self.server = workspace, os.environ.get("MLFLOW_TRACKING_URI")
-        # MLflow's own default follows the working directory, which differs between pipelines.
-        mlflow.set_tracking_uri(self.server or f"sqlite:///{(workspace.root / 'mlflow.db').as_posix()}")
-        self.client = mlflow.MlflowClient()
+        mlflow.set_tracking_uri(self.server or store.database_uri(workspace))
+        try:
+            self.client = mlflow.MlflowClient()
+            experiment = self.client.get_experiment_by_name(NAME)
+        except MlflowException as error:  # such as a store of an older MLflow; the message gives the upgrade
+            raise ModelError(f"MLflow cannot open its store: {error.message}") from None
+        if experiment and not self.server:
+            store.follow_move(workspace, experiment.artifact_location)
 
     def open_run(self, name: str, run_id: str | None = None) -> mlflow.ActiveRun:
         """Continues a run, or starts one if there is none or it was tracked elsewhere."""
         if not self.client.get_experiment_by_name(NAME):
-            self.client.create_experiment(NAME, None if self.server else (self.workspace.root / "mlruns").as_uri())
+            self.client.create_experiment(NAME, None if self.server else store.files_uri(self.workspace))
         mlflow.set_experiment(NAME)
         if run_id and mlflow.search_runs(filter_string=f"run_id = '{run_id}'", output_format="list"):
             return mlflow.start_run(run_id)
