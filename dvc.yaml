@@ -6,6 +6,7 @@ stages:
       - src/ricecount/datasets/groups.py
       - src/ricecount/datasets/notes.py
       - src/ricecount/datasets/report.py
+      - src/ricecount/datasets/simulate.py
       - src/ricecount/datasets/validate.py
       - src/ricecount/images
       - src/ricecount/labels

@@ -35,6 +35,7 @@ models:
   yolo-rice:
     network: yolo-rice
     options: {backbone: fasternet, heads: 2, attention: channel}
+    fewest_panicles: 3000 # it starts from nothing, so with fewer labels it would only take time
     train: {box_loss: mpdiou}
 
 package:

@@ -1,7 +1,9 @@
+import json
 from typing import get_args
 
 import numpy as np
 import pytest
+from conftest import run
 from hypothesis import given
 from hypothesis import strategies as st
 from label_formats import write
@@ -11,7 +13,7 @@ from ricecount.datasets.augment import Augmentation, Effect, augment
 from ricecount.datasets.crop import Cropping, choose_geometry, tiles
 from ricecount.datasets.notes import Note
 from ricecount.datasets.report import write_report
-from ricecount.datasets.simulate import simulate
+from ricecount.datasets.simulate import simulate, write_sample
 from ricecount.datasets.validate import validate
 from ricecount.detections import Detections
 from ricecount.images.photo import encode_jpeg
@@ -58,7 +60,7 @@ def test_tiles_cover_every_pixel_and_keep_boxes_on_their_objects(seed, width, he
     covered, whole = np.zeros((height, width), bool), 0
     for window, part, boxes in tiles(pixels, labels, Cropping(size=192, overlap=64)):
         covered[window.slices] = True
-        assert part.shape == (min(height, 192), min(width, 192), 3)
+        assert part.shape == (height if height <= 240 else 192, width if width <= 240 else 192, 3)
         if len(boxes) and (boxes.sizes == labels.sizes).all():
             whole += 1
             assert boxes.boxes[0].tolist() == extent(part[..., 0])
@@ -110,3 +112,14 @@ def test_validation_lists_every_fault_with_file_and_line(tmp_path, paddy):
     assert page.count("data:image/jpeg") == 2
     assert "<b>bad" not in page
     assert "http" not in page.replace("base64", " ").split("<figure>")[0]
+
+
+@pytest.mark.slow
+def test_one_photo_replaces_the_sample_and_is_split_by_regions_and_the_pipeline_says_so(tmp_path):
+    run("ricecount", "init", root := tmp_path / "trial")
+    write_sample(root / "data", frames=3, width=200, height=200, length=56)
+    write_sample(tmp_path / "mine", frames=1, width=1500, height=500, length=56)
+    run("ricecount", "import", "../mine", "--credit", "My photo", cwd=root)
+    assert "non-overlapping regions" in run("dvc", "repro", "crop", cwd=root).stdout
+    assert all(any((root / "prepared" / part / "labels").iterdir()) for part in ("train", "val", "test"))
+    assert json.loads((root / "prepared/summary.json").read_text())["credit"] == "My photo"

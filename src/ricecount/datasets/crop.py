@@ -19,6 +19,11 @@ class Cropping(Settings):
     size: int = Field(640, ge=2 * GRID)
     overlap: int = Field(96, ge=0)
 
+    @property
+    def longest_whole(self) -> int:
+        """A side up to this is not cut: its two tiles would be nearly the same, and would double the training."""
+        return self.size * 5 // 4
+
     @model_validator(mode="after")
     def _tiles_advance(self) -> "Cropping":
         if self.overlap > self.size / 2:
@@ -39,11 +44,13 @@ def choose_geometry(labels: Sequence[Detections], working_length: float) -> Geom
 def tiles(pixels: Array, labels: Detections, cropping: Cropping) -> Iterator[tuple[Window, Array, Detections]]:
     """Evenly spaced tiles that cover the picture, each with its boxes clipped."""
 
-    def starts(length: int) -> list[int]:
-        room = max(length - cropping.size, 0)
-        return np.linspace(0, room, math.ceil(room / (cropping.size - cropping.overlap)) + 1).astype(int).tolist()
+    def spans(length: int) -> list[tuple[int, int]]:
+        if length <= cropping.longest_whole:
+            return [(0, length)]
+        room = length - cropping.size
+        starts = np.linspace(0, room, math.ceil(room / (cropping.size - cropping.overlap)) + 1).astype(int)
+        return [(start, cropping.size) for start in starts.tolist()]
 
-    height, width = pixels.shape[:2]
-    for y, x in product(starts(height), starts(width)):
-        window = Window(x, y, min(cropping.size, width), min(cropping.size, height))
+    for (y, height), (x, width) in product(*map(spans, pixels.shape[:2])):
+        window = Window(x, y, width, height)
         yield window, pixels[window.slices], window.labels_of(labels)

@@ -10,7 +10,7 @@ from ricecount.datasets.paddy.camera import draw, photograph
 from ricecount.datasets.paddy.field import Field
 from ricecount.datasets.paddy.plants import BRANCHES, GRAINS_A_BRANCH, Facets, grow
 from ricecount.detections import Array, Detections
-from ricecount.labels.folder import write_labelled
+from ricecount.labels.folder import find_labelled, write_labelled
 
 CREDIT = "Simulated rice, drawn by ricecount's paddy simulator.\n"
 MIN_VISIBLE = 0.3  # a panicle that shows less of itself than this is not labelled
@@ -26,6 +26,15 @@ def write_sample(folder: Path, frames: int = 10, width: int = 3456, height: int 
 
     list(map_in_threads(write, range(frames)))
     (folder / CREDIT_FILE).write_text(CREDIT)
+
+
+def outgrown_sample(data: Path) -> set[Path]:
+    """The sample's files, if other photos have joined them: among test photos, simulated ones flatter a model."""
+    credit = data / CREDIT_FILE
+    if not credit.is_file() or credit.read_text(encoding="utf-8", errors="replace") != CREDIT:
+        return set()
+    sample = set(data.glob("images/paddy_*.jpg"))
+    return {credit, *sample} if any(photo.image not in sample for photo in find_labelled(data)) else set()
 
 
 def simulate(

@@ -6,6 +6,7 @@ from pathlib import Path
 from ricecount.cores import map_in_threads
 from ricecount.datasets.crop import choose_geometry, tiles
 from ricecount.datasets.notes import CREDIT_FILE
+from ricecount.datasets.simulate import outgrown_sample
 from ricecount.datasets.split import REGIONS, UNUSED, Member, regions
 from ricecount.detections import Detections
 from ricecount.digest import digest_of
@@ -46,8 +47,8 @@ def _entries(workspace: Workspace) -> list[_Entry]:
 
 def run(workspace: Workspace, params: Params) -> None:
     entries = _entries(workspace)
-    training = [entry.source for entry in entries if entry.part in ("train", REGIONS)]
-    geometry = choose_geometry([source.open()[1] for source in training], params.crop.working_length)
+    training = [entry.source.open()[1] for entry in entries if entry.part in ("train", REGIONS)]
+    geometry = choose_geometry(training, params.crop.working_length)
 
     def write_tiles(folder: Path, stem: str, photo: Photo, labels: Detections) -> None:
         width, height = photo.size_at(geometry.scale)
@@ -57,7 +58,7 @@ def run(workspace: Workspace, params: Params) -> None:
 
     def prepare(entry: _Entry) -> None:
         photo, labels = entry.source.open()
-        is_a_tile = geometry.scale == 1 and max(photo.width, photo.height) <= params.crop.size
+        is_a_tile = geometry.scale == 1 and max(photo.width, photo.height) <= params.crop.longest_whole
         if entry.part == REGIONS:
             pixels = photo.pixels()
             for part, region in regions(photo.width, photo.height, params.split).items():
@@ -73,9 +74,10 @@ def run(workspace: Workspace, params: Params) -> None:
 
     list(map_in_threads(prepare, entries))
 
-    credits = sorted(workspace.data.rglob(CREDIT_FILE))
+    credits = sorted(set(workspace.data.rglob(CREDIT_FILE)) - outgrown_sample(workspace.data))
     summary = Summary(
         geometry=geometry,
+        panicles=sum(map(len, training)),
         data_hash=digest_of("".join(entry.digest + entry.part for entry in entries).encode()),
         credit="\n".join(path.read_text(encoding="utf-8-sig", errors="replace").strip() for path in credits),
     )

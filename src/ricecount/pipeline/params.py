@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, NonNegativeInt, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -22,6 +22,7 @@ class Model(Settings):
     network: str
     options: dict[str, Any] = Field({}, description="The network's own switches")
     start: str | None = Field(None, description="A model of the same network to go on from, by name or folder")
+    fewest_panicles: NonNegativeInt = Field(0, description="With fewer in the training photos, it is not trained")
     train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
 
 

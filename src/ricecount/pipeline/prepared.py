@@ -9,6 +9,7 @@ from ricecount.workspace import Workspace
 
 class Summary(Settings):
     geometry: Geometry
+    panicles: int = 0  # labelled, in the training photos
     data_hash: str  # of the photos, their labels and their parts
     credit: str
 

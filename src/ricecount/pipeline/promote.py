@@ -4,10 +4,12 @@ Each model challenges once. Otherwise the `dvc repro` after a rollback would pro
 """
 
 from ricecount.bundle import CARD, Bundle
+from ricecount.errors import SettingError
 from ricecount.locate import find_bundle
 from ricecount.pipeline.files import read_rows, write_rows
 from ricecount.pipeline.params import Params
 from ricecount.pipeline.prepared import Summary
+from ricecount.pipeline.waiting import waits
 from ricecount.training.champion import contest, crown, winner
 from ricecount.training.registry import Registry
 from ricecount.workspace import Workspace
@@ -15,6 +17,9 @@ from ricecount.workspace import Workspace
 
 def run(workspace: Workspace, params: Params) -> None:
     record, data_hash = workspace.reports / "contests.csv", Summary.read(workspace).data_hash
+    trained = [name for name in params.models if not waits(workspace, params, name)]
+    if not trained:
+        raise SettingError("params.yaml: no model was trained; label more photos, or lower a model's fewest_panicles")
     history, registry = read_rows(record) if record.exists() else [], Registry(workspace)
     judged = {(row["model"], row["data_hash"]) for row in history}
     if not (workspace.champion / CARD).exists():
@@ -22,7 +27,7 @@ def run(workspace: Workspace, params: Params) -> None:
         if start := next((model.start for model in params.models.values() if model.start), None):
             crown(find_bundle(start), registry)
     holders = [Bundle.open(workspace.champion)] if (workspace.champion / CARD).exists() else []
-    candidates = [Bundle.open(workspace.candidate(name)) for name in params.models]
+    candidates = [Bundle.open(workspace.candidate(name)) for name in trained]
     challengers = [bundle for bundle in candidates if (bundle.label, data_hash) not in judged]
 
     if challengers:
