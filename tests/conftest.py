@@ -25,6 +25,11 @@ settings.load_profile("quick")
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, and the other worker takes the rest meanwhile."""
+    items.sort(key=lambda item: item.path.name != "test_pipeline.py")
+
+
 def run(*command, cwd=None, status=0):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, timeout=900, check=False)
     assert done.returncode == status, done.stdout + done.stderr

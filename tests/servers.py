@@ -23,7 +23,7 @@ def wait_for(condition, seconds=90):
 
 
 @contextmanager
-def serving(*command, cwd=None, **environment):
+def serving(*command, cwd=None, ready="/readyz", **environment):
     """Yields a client, with the server as its `process`."""
     port = free_port()
     process = subprocess.Popen([*map(str, command), "--port", str(port)], cwd=cwd, env=os.environ | environment)
@@ -31,7 +31,7 @@ def serving(*command, cwd=None, **environment):
     def is_ready():
         assert process.poll() is None, "the server stopped"
         try:
-            return client.get("/readyz").is_success
+            return client.get(ready).is_success
         except httpx.TransportError:
             return False
 

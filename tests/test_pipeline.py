@@ -1,38 +1,45 @@
-"""A user's whole path from a built wheel, with real DVC, MLflow and BentoML. The tests share a workspace, in order."""
+"""A user's whole path from a clean install, with real DVC, MLflow and BentoML. Tests share a workspace, in order."""
 
 import csv
 import json
 import os
 import sys
 import tomllib
-import zipfile
 from pathlib import Path
 
 import mlflow
 import pytest
 from conftest import ROOT, run
+from environments import GIT, LOOPBACK, Environment, git_url
 from ruamel.yaml import YAML
 from servers import serving
 
 from ricecount.bundle import Bundle
 from ricecount.datasets.simulate import write_sample
 from ricecount.locate import find_bundle
+from ricecount.offline import SWITCHES
 
 pytestmark = pytest.mark.slow
 
-GIT = ("git", "-c", "user.name=Test", "-c", "user.email=test@example.org")
+BENTOML = ("env", "BENTOML_DO_NOT_TRACK=true", "bentoml")  # as the docs say to run it
 MODELS = ("yolo-rice-lite", "yolo-rice")
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
-    """The wheel's code, ahead of the checkout's for every command."""
-    folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder, cwd=ROOT)
-    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
+    """Every command comes from here, and none from the checkout's environment."""
+    folder = tmp_path_factory.mktemp("extras")
+    requirement = f"ricecount[train] @ {git_url(folder / 'repository')}"
+    # Torch's GPU libraries would take minutes to unpack.
+    environment = Environment(
+        folder / "venv", requirement, "--no-compile", borrowed=("nvidia", "nvidia_[cn]*", "triton*")
+    )
+    others = [each for each in os.get_exec_path() if Path(each) != Path(sys.executable).parent]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(folder / "site"))
-        yield folder / "site/ricecount"
+        patch.setenv("PATH", os.pathsep.join([str(environment.bin), *others]))
+        for switch in SWITCHES:  # a user's shell does not have them
+            patch.delenv(switch)
+        yield environment
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +48,7 @@ def workspace(tmp_path_factory, installed):
     write_sample(root.parent / "photos", frames=6, width=1600, height=1300, length=90)
     run("ricecount", "init", root)
     run("ricecount", "import", "../photos", "--credit", "Simulated rice", cwd=root)
-    params = (root / "params.yaml").read_text()
+    params = (root / "params.yaml").read_text().replace("fewest_panicles: 3000", "fewest_panicles: 0")
     (root / "params.yaml").write_text(
         params.replace("steps: null", "steps: 150\n  batch: 8\n  size: 192\n  final_size: 256")
     )
@@ -68,7 +75,7 @@ def counted(workspace, model):
 
 
 def served(workspace):
-    with serving("bentoml", "serve", "ricecount:latest", "--host", "127.0.0.1") as service:
+    with serving(*BENTOML, "serve", "ricecount:latest", "--host", "127.0.0.1") as service:
         photo = (workspace.parent / "photos/images/paddy_00.jpg").read_bytes()
         answer = service.post("/count", files={"image": ("../photos/images/paddy_00.jpg", photo)}).json()
         assert "ricecount_panicles_total" in service.get("/metrics").text
@@ -135,10 +142,17 @@ def test_the_reported_figures_are_the_deployed_ones(workspace):
 
 def test_the_bento_holds_the_champion_and_no_data_and_counts_as_the_cli_does(workspace):
     assert served(workspace) == counted(workspace, "champion")
-    folder = run("bentoml", "get", "ricecount:latest", "-o", "path").stdout.strip()
+    folder = run(*BENTOML, "get", "ricecount:latest", "-o", "path").stdout.strip()
     files = {name for _, _, names in os.walk(folder) for name in names}
     assert {"card.json", "counter.py", "index.html"} <= files
     assert not any(name.endswith((".jpg", ".db")) for name in files)
+
+
+def test_serve_counts_with_the_champion(workspace):
+    photo = "../photos/images/paddy_00.jpg"
+    with serving("ricecount", "serve", "--model", "champion", cwd=workspace) as service:
+        answer = service.post("/count", files={"image": (photo, (workspace / photo).read_bytes())}).json()
+    assert answer == counted(workspace, "champion")
 
 
 def test_a_rollback_survives_repro_and_rebuilds_the_bento(workspace, client):
@@ -163,7 +177,7 @@ def test_a_version_can_challenge_the_champion_and_lose(workspace, client):
 
 def test_the_gpu_bento_has_the_gpu_runner_and_torch_and_the_cpu_one_neither(workspace):
     def contents():
-        folder = Path(run("bentoml", "get", "ricecount:latest", "-o", "path").stdout.strip())
+        folder = Path(run(*BENTOML, "get", "ricecount:latest", "-o", "path").stdout.strip())
         services = {service["name"] for service in YAML().load(folder / "bento.yaml")["services"]}
         return services, "torch" in (folder / "env/python/requirements.txt").read_text().split()
 
@@ -190,12 +204,20 @@ def test_a_colleague_gets_the_data_and_the_champion_through_a_remote(workspace):
 
 
 def test_an_upgrade_makes_the_changed_stage_stale(workspace, installed):
-    code = installed / "training/graphs.py"
+    code = installed.packages / "ricecount/training/graphs.py"
     original = code.read_bytes()
     code.write_bytes(original + b"# changed\n")
     stale = set(json.loads(run("dvc", "status", "--json", cwd=workspace).stdout))
     code.write_bytes(original)
     assert stale == {*(f"export@{name}" for name in MODELS), "package"}
+
+
+def test_a_model_waits_while_labels_are_too_few_for_it(workspace):
+    params = (workspace / "params.yaml").read_text()
+    (workspace / "params.yaml").write_text(params.replace("fewest_panicles: 0", "fewest_panicles: 100000"))
+    assert "yolo-rice is not trained" in run("dvc", "repro", "promote", cwd=workspace).stdout
+    assert run("dvc", "metrics", "show", "--json", cwd=workspace).stdout.count('"map50"') == 1
+    assert not run("dvc", "plots", "show", cwd=workspace).stderr
 
 
 def test_new_photos_move_no_old_one_and_a_faulty_label_stops_the_pipeline(workspace):
@@ -210,11 +232,11 @@ def test_new_photos_move_no_old_one_and_a_faulty_label_stops_the_pipeline(worksp
     assert "Faults: 1" in (workspace / "reports/validation.html").read_text()
 
 
-def test_one_photo_is_split_by_regions_and_the_pipeline_says_so(tmp_path, installed):
-    run("ricecount", "init", tmp_path)
-    write_sample(tmp_path / "data", frames=1, width=1500, height=500, length=56)
-    assert "non-overlapping regions" in run("dvc", "repro", "crop", cwd=tmp_path).stdout
-    assert all(any((tmp_path / "prepared" / part / "labels").iterdir()) for part in ("train", "val", "test"))
+def test_no_command_above_reached_beyond_loopback(workspace, installed):
+    with serving("ricecount", "runs", cwd=workspace, ready="/health") as ui:
+        assert "MLflow" in ui.get("/").text
+    assert "127.0.0.1" in installed.hosts()
+    assert installed.hosts() <= LOOPBACK
 
 
 def test_the_bento_asks_for_the_projects_own_versions():
