@@ -1,6 +1,6 @@
 """Times orthomosaics of wheat beside supervision's windowed slicer: `python -m benchmarks.orthomosaic WORKSPACE`.
 
-The workspace has a model named `yolov8n`. The peers have the settings that `speed` chose for frames.
+The workspace is that of `benchmarks.speed`, and the peers have the settings that it chose for frames.
 """
 
 import json
@@ -43,7 +43,7 @@ def write_field(path: Path, tiles: Path, gigapixels: float, compression: str) ->
 
 
 def main(workspace: Path, scratch: Path) -> None:
-    yolov8n, rows = workspace / "models/exported/yolov8n", []
+    yolov8n, rows = workspace / "models/studies/candidates/yolov8n", []
     run(sys.executable, "-m", "benchmarks.peer_models", yolov8n, workspace / "prepared/train", scratch)
     settings = PEER | {"model": str(scratch / "yolov8n_int8_openvino_model"), "windowed": True}
     settings["score"] = Bundle.open(yolov8n).card.thresholds.score

@@ -111,7 +111,7 @@ def main(workspace: Path, folders: list[Path], scratch: Path) -> None:
         rates["rest"] = frames_per_second(client, frames, FRAMES, clients=4)
         results |= {"tile_ms": tile_milliseconds(client, tiles), "crowd": crowd(client, frames)}
 
-    checkpoint = write_checkpoint(workspace / "models/candidates/yolov8n", scratch)
+    checkpoint = write_checkpoint(workspace / "models/studies/candidates/yolov8n", scratch)
     plain = ("bentoml", "serve", "benchmarks.plain_service:Plain", "--host", "127.0.0.1")
     with serving(*plain, MODEL=str(checkpoint), BENTOML_HOME=str(scratch / "bentoml")) as client:
         rates["plain_bentoml_sahi"] = frames_per_second(client, frames, 6, clients=4)

@@ -1,6 +1,6 @@
 """Times ricecount beside SAHI and supervision: `python -m benchmarks.speed WORKSPACE`.
 
-The workspace has run `dvc repro` on the wheat photos, with models named `yolo-rice` and `yolov8n`.
+The workspace has run the ablation study on the wheat photos.
 """
 
 import json
@@ -153,7 +153,7 @@ def growth(files: list[str], scratch: Path) -> list[dict]:
 
 
 def main(workspace: Path, scratch: Path) -> None:
-    prepared, models = workspace / "prepared", workspace / "models/candidates"
+    prepared, models = workspace / "prepared", workspace / "models/studies/candidates"
     frames, validation = (
         write_frames(prepared / "test", scratch / "test", FRAMES),
         write_frames(prepared / "val", scratch / "val", 2),

@@ -14,6 +14,7 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from servers import chromium  # noqa: E402
 
 import ricecount  # noqa: E402
 from ricecount.datasets.simulate import simulate  # noqa: E402
@@ -66,15 +67,11 @@ def flight(tmp_path, paddy):
 @pytest.fixture
 def page():
     """A Chromium page. It fails the test if a script does, or if anything is asked of another host."""
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium")):
+    if not shutil.which("chromium"):
         pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+    with chromium() as browser:
         opened, faults = browser.new_page(viewport={"width": 1280, "height": 800}, has_touch=True), []
         opened.on("pageerror", faults.append)
         opened.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
         yield opened
-        browser.close()
     assert not faults

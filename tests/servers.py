@@ -1,6 +1,7 @@
 """Servers for tests and benchmarks. All listen on loopback, and stop when their block ends."""
 
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -43,6 +44,18 @@ def serving(*command, cwd=None, ready="/readyz", **environment):
     finally:
         process.terminate()
         process.wait(60)
+
+
+@contextmanager
+def chromium():
+    """Yields a browser that can look up no host, so its own background calls go nowhere."""
+    from playwright.sync_api import sync_playwright
+
+    only_loopback = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=only_loopback)
+        yield browser
+        browser.close()
 
 
 @contextmanager

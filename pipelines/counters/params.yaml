@@ -1,5 +1,5 @@
 frames: [30, 10, 20] # simulated, to train, validate and test on
-budget: {steps: 600}
+budget: {steps: 1000}
 
 trained:
   # The paper's is yolov5x, from COCO weights, with the preset's batch and epochs. That needs a GPU.

@@ -1,6 +1,6 @@
 # The models that the ablation, backbones and detectors studies share. Each is trained once, from scratch.
 
-budget: {steps: 600, box_loss: ciou} # takes any key of `train`
+budget: {steps: 1000, box_loss: ciou} # takes any key of `train`
 train_large: false # true where there is a GPU; otherwise the large ones report only size and speed
 
 variants:
