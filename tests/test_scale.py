@@ -64,6 +64,17 @@ def test_the_search_ends_where_panicles_have_about_the_working_length(length, fi
     assert (0.6 < length * scale / 48 < 1.6, note) == (True, None)
 
 
+@pytest.mark.parametrize(
+    "looks",
+    [
+        {0.5: Look(0.002, 36), 1: Look(0.005, 51), 2: Look(0.01, 70), 4: Look(0.033, 52)},  # only blur at 4
+        {1: Look(0.08, 36), 2: Look(0.05, 69)},  # short panicles, which are clearer as they are
+    ],
+)
+def test_an_enlargement_that_shows_no_more_panicles_is_not_taken(looks):
+    assert scale_for_picture(GEOMETRY, looks.get, list(looks), 1) == (1, None)
+
+
 def test_panicles_of_a_few_pixels_are_refused():
     with pytest.raises(TooCoarseError, match="about 6 pixels long"):
         scale_for_picture(GEOMETRY, lambda scale: Look(0.01 * scale, 6 * scale), [1, 2, 4], 1)

@@ -63,23 +63,32 @@ def scale_for_picture(
     geometry: Geometry, look_at: Callable[[float], Look], steps: list[float], first: float
 ) -> tuple[float, str | None]:
     """The scale, and a note if the picture gave no sign of one. It looks at as few steps as it can."""
-    look = cache(look_at)
+    look, unenlarged = cache(look_at), max(geometry.scale, 1)
 
     def promise(scale: float) -> float:
         return look(scale).evidence * (HOME_ADVANTAGE if scale == geometry.scale else 1)
 
+    def is_blur(step: float) -> bool:
+        """Panicles grow with an enlargement. The false boxes that its blur makes are as long as before."""
+        if step <= unenlarged:
+            return False
+        return look(step / 2).evidence >= FAINT and look(step / 2).length >= look(step).length
+
     def convincing(some: list[float]) -> float | None:
-        return next((step for step in some if look(step).evidence >= CONVINCING), None)
+        return next((step for step in some if look(step).evidence >= CONVINCING and not is_blur(step)), None)
 
     likeliest = sorted(steps, key=lambda step: (step != first, abs(math.log(step / geometry.scale))))
-    usual = [step for step in likeliest if step <= max(geometry.scale, 1)]
+    usual = [step for step in likeliest if step <= unenlarged]
     scale = convincing(usual) or max(usual, key=promise)
     if look(scale).evidence < WEAK:  # enlargements come last, as their blur makes false boxes
         scale = convincing(likeliest) or (scale if look(scale).evidence >= FAINT else geometry.scale)
     while 0 < look(scale).length < SHORT * geometry.typical_length and scale * 2 in steps:
         # Straight there, as each step on the way may decode the photo again.
         wanted = scale * SHORT * geometry.typical_length / look(scale).length
-        scale = next((step for step in steps if step >= wanted), steps[-1])
+        larger = next((step for step in steps if step >= wanted), steps[-1])
+        if larger > unenlarged and look(scale).evidence > max(HOME_ADVANTAGE * look(larger).evidence, CONVINCING):
+            break  # these panicles are short, but clearer as they are
+        scale = larger
     while look(scale).length > LONG * geometry.typical_length and scale / 2 in steps:
         # A network copes better with long panicles than with short, and knows the longest of its own photos.
         may_stay = scale == geometry.scale and look(scale).length < LONG_AT_HOME * geometry.typical_length
