@@ -75,6 +75,11 @@ def test_an_enlargement_that_shows_no_more_panicles_is_not_taken(looks):
     assert scale_for_picture(GEOMETRY, looks.get, list(looks), 1) == (1, None)
 
 
+def test_specks_that_vanish_when_enlarged_are_not_counted():
+    looks = {0.5: Look(0.3, 14), 1: Look(0, 0), 2: Look(0, 0)}  # as in a young crop
+    assert scale_for_picture(GEOMETRY, looks.get, list(looks), 1) == (2, NOTHING_SEEN)
+
+
 def test_panicles_of_a_few_pixels_are_refused():
     with pytest.raises(TooCoarseError, match="about 6 pixels long"):
         scale_for_picture(GEOMETRY, lambda scale: Look(0.01 * scale, 6 * scale), [1, 2, 4], 1)

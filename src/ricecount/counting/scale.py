@@ -19,7 +19,8 @@ from ricecount.images.windows import BLANK, Window
 
 LARGEST_STEP = 4.0
 SHORTEST_PANICLE = 8  # pixels of the photo
-SHORT, LONG, LONG_AT_HOME = 0.8, 1.5, 1.8  # times the typical length: panicles between these are left as they are
+SHORT, LONG = 0.8, 1.5  # times the typical length: panicles between these are left as they are
+SHORT_AT_HOME, LONG_AT_HOME = 0.7, 1.8  # the same at the model's own scale, if they are clearer there
 CONVINCING, WEAK, FAINT = 0.03, 0.008, 0.002  # of `Look.evidence`
 HOME_ADVANTAGE = 1.2  # for the model's own scale
 PATCH = 384
@@ -86,8 +87,9 @@ def scale_for_picture(
         # Straight there, as each step on the way may decode the photo again.
         wanted = scale * SHORT * geometry.typical_length / look(scale).length
         larger = next((step for step in steps if step >= wanted), steps[-1])
-        if larger > unenlarged and look(scale).evidence > max(HOME_ADVANTAGE * look(larger).evidence, CONVINCING):
-            break  # these panicles are short, but clearer as they are
+        may_stay = scale == geometry.scale and look(scale).length > SHORT_AT_HOME * geometry.typical_length
+        if may_stay and look(scale).evidence > max(HOME_ADVANTAGE * look(larger).evidence, CONVINCING):
+            break
         scale = larger
     while look(scale).length > LONG * geometry.typical_length and scale / 2 in steps:
         # A network copes better with long panicles than with short, and knows the longest of its own photos.
