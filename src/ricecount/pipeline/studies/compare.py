@@ -9,7 +9,10 @@ from pydantic import Field
 from ricecount.bundle import Bundle
 from ricecount.cores import usable_cores
 from ricecount.counting.counter import Counter
+from ricecount.evaluation.measures import measure
+from ricecount.evaluation.run import try_on
 from ricecount.evaluation.speed import frames_per_second
+from ricecount.labels.folder import LabelledPhoto, find_labelled
 from ricecount.pipeline.params import Params, read_settings
 from ricecount.pipeline.studies.study import ACCURACY, Row, Study
 from ricecount.pipeline.studies.variants import AREA
@@ -23,16 +26,19 @@ class Comparison(Study):
 def run(workspace: Workspace, params: Params) -> None:
     study, shared = read_settings(Path("params.yaml"), Comparison), replace(workspace, area=AREA)
     seeds = {title: [Bundle.open(shared.candidate(name)) for name in names] for title, names in study.rows.items()}
-    study.publish(workspace, [{"variant": title} | _accuracy(some) | _cost(some[0]) for title, some in seeds.items()])
+    photos = find_labelled(workspace.prepared / "test")
+    rows = [{"variant": title} | _accuracy(some, photos) | _cost(some[0]) for title, some in seeds.items()]
+    study.publish(workspace, rows)
 
 
-def _accuracy(seeds: list[Bundle]) -> Row:
-    """The mean over seeds, and half of their range."""
+def _accuracy(seeds: list[Bundle], photos: list[LabelledPhoto]) -> Row:
+    """The mean over seeds, and half of their range. As in the papers, no network has to find the scale."""
     if "test" not in seeds[0].card.figures:
         return dict.fromkeys(ACCURACY, "not trained")
     row: Row = {}
+    scores = [measure(try_on(Counter.open(bundle, "cpu"), photos, bundle.card.geometry.scale)) for bundle in seeds]
     for name in ACCURACY:
-        values = [value for bundle in seeds if (value := bundle.card.figures["test"][name]) is not None]
+        values = [value for figures in scores if (value := figures[name]) is not None]
         row[name] = float(np.mean(values)) if values else None
         if values[1:]:
             row[f"{name}_spread"] = float(np.ptp(values) / 2)

@@ -15,8 +15,10 @@ from ricecount.datasets.crop import Cropping, choose_geometry, tiles
 from ricecount.datasets.paddy.field import Field as Paddy
 from ricecount.datasets.simulate import CREDIT, simulate
 from ricecount.detections import Array, Detections
-from ricecount.evaluation.measures import Outcome, count_measures, measure
+from ricecount.evaluation.measures import count_measures, measure
 from ricecount.evaluation.run import try_on
+from ricecount.evaluation.tune import SCORES
+from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
 from ricecount.labels.folder import find_labelled, write_labelled
 from ricecount.pipeline import export, train
@@ -32,6 +34,7 @@ TILE, STRIDE = 416, round(756 * 416 / 1056)
 SIDE = TILE + 2 * STRIDE
 PARTS = ("train", "val", "test")
 FILLS = (9, 13, 17, 21, 25, 33, 45)  # pixels: a segmenter's superpixels span the gaps between grains
+SPECKS = (0, 400, 1000, 2000)  # pixels: and it leaves out the smallest pieces
 
 
 class Counters(Study):
@@ -63,11 +66,12 @@ def run(workspace: Workspace, params: Params, stage: str, *names: str) -> None:
         study.publish(workspace, _compare(own, study))
 
 
-def count_components(mask: Array) -> int:
+def count_components(mask: Array, speck: int = 0) -> int:
     """Panicle-SEG's count, as the PanicleDetect paper describes it."""
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
         mask = cv2.morphologyEx(mask.astype(np.uint8), operation, np.ones((5, 5), np.uint8))
     areas = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA]
+    areas = areas[areas > speck]
     median = np.median(areas) if len(areas) else 1
     return sum(math.ceil(area / median) if area > 2 * median else 1 for area in areas)
 
@@ -95,7 +99,7 @@ def _prepare(own: Workspace, study: Counters) -> None:
 
 
 def _components(part: str, frames: int) -> Array:
-    """For each frame, the true count and then the count of components with each way of filling the mask.
+    """For each frame, the true count and then the count of components with each way of cleaning the mask.
 
     The true mask, before the reduction, stands for the best that any segmenter could give.
     """
@@ -103,7 +107,7 @@ def _components(part: str, frames: int) -> Array:
     for _, labels, owners in (_frame(part, number, 1056 / TILE) for number in range(frames)):
         mask = (owners > 0).astype(np.uint8)
         filled = (cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8)) for side in FILLS)
-        rows.append([len(labels), *map(count_components, filled)])
+        rows.append([len(labels), *(count_components(each, speck) for each in filled for speck in SPECKS)])
     return np.array(rows)
 
 
@@ -114,12 +118,20 @@ def _compare(own: Workspace, study: Counters) -> list[Row]:
         Window(x, y, TILE, TILE) for y in range(0, SIDE - TILE + 1, STRIDE) for x in range(0, SIDE - TILE + 1, STRIDE)
     ]
 
-    def as_panicledetect(outcome: Outcome, pixels: Array) -> Outcome:
-        found = theirs.runtime.detect(pixels, windows, theirs.thresholds)
-        return replace(outcome, counted=iob_with_bou(windows, found, theirs.thresholds.iob, theirs.thresholds.bou))
+    def as_panicledetect(photo: Photo) -> Detections:
+        found = theirs.runtime.detect(photo.pixels(), windows, theirs.thresholds_from(SCORES[0]))
+        return iob_with_bou(windows, found, theirs.thresholds.iob, theirs.thresholds.bou)
 
-    outcomes = try_on(ours, photos)
-    detected = [as_panicledetect(o, photo.open()[0].pixels()) for o, photo in zip(outcomes, photos, strict=True)]
+    # Its threshold is tuned for its own way of counting.
+    tuning = [
+        (as_panicledetect(photo), truth) for photo, truth in (p.open() for p in find_labelled(own.prepared / "val"))
+    ]
+    score = min(SCORES, key=lambda score: sum((len(found.above(score)) - len(truth)) ** 2 for found, truth in tuning))
+    outcomes = try_on(ours, photos, ours.geometry.scale)
+    detected = [
+        replace(outcome, counted=as_panicledetect(photo.open()[0]).above(score))
+        for outcome, photo in zip(outcomes, photos, strict=True)
+    ]
     val, test = (_components(part, frames) for part, frames in zip(PARTS[1:], study.frames[1:], strict=True))
     best = np.abs(val[:, 1:] - val[:, :1]).sum(axis=0).argmin()
     counted, true = test[:, 1 + best], test[:, 0]
