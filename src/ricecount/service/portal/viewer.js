@@ -44,6 +44,7 @@ export class Viewer {
   async show(photo, picture) {
     this.#levels.forEach((level) => level.close());
     [this.#photo, this.#levels] = [photo, []];
+    this.canvas.ariaBusy = true;
     const shown = (this.#shown = Symbol());
     this.redraw();
     if (!picture) return;
