@@ -74,8 +74,8 @@ def counted(workspace, model):
     )
 
 
-def served(workspace):
-    with serving(*BENTOML, "serve", "ricecount:latest", "--host", "127.0.0.1") as service:
+def served(workspace, command=(*BENTOML, "serve", "ricecount:latest", "--host", "127.0.0.1"), cwd=None):
+    with serving(*command, cwd=cwd) as service:
         photo = (workspace.parent / "photos/images/paddy_00.jpg").read_bytes()
         answer = service.post("/count", files={"image": ("../photos/images/paddy_00.jpg", photo)}).json()
         assert "ricecount_panicles_total" in service.get("/metrics").text
@@ -149,9 +149,7 @@ def test_the_bento_holds_the_champion_and_no_data_and_counts_as_the_cli_does(wor
 
 
 def test_serve_counts_with_the_champion(workspace):
-    photo = "../photos/images/paddy_00.jpg"
-    with serving("ricecount", "serve", "--model", "champion", cwd=workspace) as service:
-        answer = service.post("/count", files={"image": (photo, (workspace / photo).read_bytes())}).json()
+    answer = served(workspace, ("ricecount", "serve", "--model", "champion"), cwd=workspace)
     assert answer == counted(workspace, "champion")
 
 
