@@ -1,6 +1,6 @@
 """Times orthomosaics of wheat beside supervision's windowed slicer: `python -m benchmarks.orthomosaic WORKSPACE`.
 
-The workspace is that of `benchmarks.speed`, and the peers have the settings that it chose for frames.
+The workspace is that of `benchmarks.speed`. Both peers have the slices and merge that it chose for supervision.
 """
 
 import json
