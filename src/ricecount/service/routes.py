@@ -27,7 +27,7 @@ from ricecount.service.schemas import Batch, Counted, ManyPhotos, OnePhoto, Opti
 from ricecount.service.work import Order
 
 PORTAL = Path(__file__).with_name("portal")
-ONLY_OURS = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"
+ONLY_OURS = "default-src 'self'; connect-src 'self' data:; img-src 'self' blob: data:; frame-ancestors 'none'"
 JSON, MULTIPART = "application/json", "multipart/form-data"
 TOKEN = [Security(HTTPBearer(auto_error=False))]  # for the document; the gate checks it
 

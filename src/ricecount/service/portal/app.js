@@ -1,7 +1,8 @@
 // The list of photos, the queue that counts them, and the buttons.
 
-import { HINTS, ON_BOX, ON_TAP, confirmLast, lastUnchecked } from "./corrections.js";
+import { HINTS, ON_BOX, ON_TAP, confirmLast, isChecked, lastUnchecked } from "./corrections.js";
 import { saveCsv, saveLabels, saveOverlays } from "./downloads.js";
+import { blank, jpegOf } from "./jpeg.js";
 import { centre, counted, density, isOutlined } from "./plot.js";
 import * as service from "./service.js";
 import * as store from "./store.js";
@@ -55,7 +56,7 @@ function render(photo) {
   Object.assign($("progress"), { max: photos.length, value: finished, hidden: finished === photos.length });
   $("#count").textContent = current ? stateOf(current) : "";
   $("#save-overlays").disabled = !done;
-  $("#save-labels").disabled = !photos.some(({ regions }) => regions.some(({ checked }) => checked));
+  $("#save-labels").disabled = !photos.some(isChecked);
   for (const control of document.querySelectorAll("#plot :is(button, input)")) control.disabled = !isCounted(current);
   if (photo === current && document.activeElement !== $("#area")) $("#area").value = current.area ?? "";
   $("#undo").disabled = !history.length;
@@ -94,9 +95,9 @@ function chooseTool(name) {
 
 async function thumbnailOf(picture) {
   const small = await createImageBitmap(picture, { resizeWidth: 120, resizeQuality: "medium" });
-  const canvas = new OffscreenCanvas(small.width, small.height);
+  const canvas = blank(small.width, small.height);
   canvas.getContext("2d").drawImage(small, 0, 0);
-  return canvas.convertToBlob({ type: "image/jpeg" });
+  return jpegOf(canvas);
 }
 
 async function countOne(photo) {
@@ -173,7 +174,7 @@ $("#show-boxes").onchange = ({ target }) => {
   viewer.redraw();
 };
 $("#save-csv").onclick = () => saveCsv(photos);
-$("#save-labels").onclick = () => saveLabels(photos);
+$("#save-labels").onclick = () => saveLabels(photos.filter(isChecked), (done) => notify(`Cutting out photo ${done + 1}…`));
 $("#save-overlays").onclick = () => saveOverlays(photos.filter(isCounted), (done) => notify(`Drawing overlay ${done + 1}…`));
 $("#clear").onclick = async () => {
   if (!confirm("Remove all photos and corrections from this browser?")) return;

@@ -47,5 +47,6 @@ export const ON_TAP = {
   },
 };
 
+export const isChecked = ({ regions }) => regions.some(({ checked }) => checked);
 export const lastUnchecked = (photo) => photo.regions.findLast((region) => !region.checked);
 export const confirmLast = (photo) => check(photo, lastUnchecked(photo).box);

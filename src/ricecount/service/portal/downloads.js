@@ -1,6 +1,8 @@
 // The files that the portal hands out. They are made in the browser, as only it has the corrections.
 
 import { FOUND, area, clipped, stroke } from "./boxes.js";
+import { isChecked } from "./corrections.js";
+import { blank, jpegOf } from "./jpeg.js";
 import { counted, density, isOutlined, strokeOutline } from "./plot.js";
 import { pictureOf } from "./store.js";
 import { zip } from "./zip.js";
@@ -35,7 +37,7 @@ export async function saveOverlays(photos, progress) {
     progress(files.length);
     const picture = await createImageBitmap(await pictureOf(photo));
     const scale = Math.min(OVERLAY_SIDE / Math.max(picture.width, picture.height), 1);
-    const canvas = new OffscreenCanvas(Math.ceil(picture.width * scale), Math.ceil(picture.height * scale));
+    const canvas = blank(Math.ceil(picture.width * scale), Math.ceil(picture.height * scale));
     const context = canvas.getContext("2d");
     context.scale(scale, scale);
     context.drawImage(picture, 0, 0);
@@ -43,25 +45,26 @@ export async function saveOverlays(photos, progress) {
     stroke(context, counted(photo), FOUND, 2 / scale);
     strokeOutline(context, photo, 3 / scale);
     context.resetTransform();
-    const changed = photo.regions.some((region) => region.checked) ? ", with corrections" : "";
+    const changed = isChecked(photo) ? ", with corrections" : "";
     const caption = `${counted(photo).length} counted by ${photo.result.model}${changed}`, size = Math.max(canvas.width / 70, 11);
     context.font = `${size}px sans-serif`;
     context.fillRect(0, 0, context.measureText(caption).width + size, 1.5 * size);
     context.fillStyle = "white";
     context.fillText(caption, size / 2, 1.1 * size);
-    files.push([`${stemOf(photo)}.jpg`, await canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 })]);
+    files.push([`${stemOf(photo)}.jpg`, await jpegOf(canvas, 0.85)]);
   }
   offer("overlays.zip", await zip(files));
 }
 
 // Only checked regions: elsewhere the boxes are still the model's own.
-export async function saveLabels(photos) {
+export async function saveLabels(photos, progress) {
   const files = [["classes.txt", new Blob(["panicle\n"])]];
-  for (const photo of photos.filter(({ regions }) => regions.some((region) => region.checked))) {
+  for (const [index, photo] of photos.entries()) {
+    progress(index);
     const picture = await createImageBitmap(await pictureOf(photo));
     for (const { box: region } of photo.regions.filter(({ checked }) => checked)) {
       const [left, top, right, bottom] = region, width = right - left, height = bottom - top;
-      const canvas = new OffscreenCanvas(width, height);
+      const canvas = blank(width, height);
       canvas.getContext("2d").drawImage(picture, -left, -top);
       const lines = photo.boxes.filter((box) => area(clipped(box, region)) > MIN_VISIBLE * area(box)).map((box) => {
         const [x1, y1, x2, y2] = clipped(box, region);
@@ -69,7 +72,7 @@ export async function saveLabels(photos) {
         return `0 ${fractions.map((value) => value.toFixed(6)).join(" ")}\n`;
       });
       const stem = `${stemOf(photo)}_x${left}_y${top}`; // by this ending, regions of one photo stay in one split
-      files.push([`images/${stem}.jpg`, await canvas.convertToBlob({ type: "image/jpeg", quality: 1 })]);
+      files.push([`images/${stem}.jpg`, await jpegOf(canvas, 1)]);
       files.push([`labels/${stem}.txt`, new Blob(lines)]);
     }
     picture.close();

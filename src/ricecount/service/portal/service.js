@@ -1,5 +1,7 @@
 // Calls to the counting service. They wait out a full queue, and ask for the token when it is needed.
 
+import { blobAt } from "./jpeg.js";
+
 const SHOWN_BY_BROWSERS = /\.(jpe?g|png|webp|bmp)$/i;
 let asking;
 
@@ -36,6 +38,5 @@ export async function count(file, name) {
   body.append("image", file, name);
   body.append("picture", !SHOWN_BY_BROWSERS.test(name));
   const { picture, ...result } = await call("count", { method: "POST", body });
-  const bytes = picture && Uint8Array.from(atob(picture), (character) => character.charCodeAt(0));
-  return { result, picture: bytes && new Blob([bytes], { type: "image/jpeg" }) };
+  return { result, picture: picture && (await blobAt(`data:image/jpeg;base64,${picture}`)) };
 }
