@@ -81,7 +81,10 @@ def test_the_exported_graph_computes_what_the_network_does(name, options, tile, 
         for ours, theirs in zip(outputs, expected, strict=True):
             assert np.abs(np.asarray(ours) - theirs.numpy()).mean() < 0.05 * theirs.std(dim=(1, 2)).mean()
 
-    onnx.save(graphs.int8([pixels[0].numpy()]), graph)
+    onnx.save(int8 := graphs.int8([pixels[0].numpy()]), graph)
+    makers = {output: node for node in int8.graph.node for output in node.output}
+    for last in (makers[makers[output.name].input[0]] for output in int8.graph.output):
+        assert last.input[1] not in makers, "the last layers keep their float32 weights"
     reference, ours = (
         runtime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96))[1] for runtime in (OnnxRuntime, OpenVinoRuntime)
     )

@@ -44,6 +44,8 @@ class Graphs:
             samples,
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(calibration),
+            # They cost next to nothing in float32, and their rounding would shift every score alike.
+            ignored_scope=nncf.IgnoredScope(names=_last_convolutions(self._core)),
             # CPUs without VNNI add products in 16 bits, which full-range weights overflow.
             advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
         )
@@ -107,6 +109,16 @@ def _make_activations_unsigned(model: onnx.ModelProto) -> None:
         if stored.name in zero_points and stored.data_type == TensorProto.INT8:
             shifted = numpy_helper.to_array(stored).astype(np.int16) + 128
             stored.CopyFrom(numpy_helper.from_array(np.asarray(shifted, np.uint8), stored.name))
+
+
+def _last_convolutions(model: onnx.ModelProto) -> list[str]:
+    """The one that each output comes from."""
+    makers = {name: node for node in model.graph.node for name in node.output}
+
+    def behind(name: str) -> str:
+        return makers[name].name if makers[name].op_type == "Conv" else behind(makers[name].input[0])
+
+    return [behind(output.name) for output in model.graph.output]
 
 
 def _stem(model: onnx.ModelProto) -> onnx.NodeProto:
