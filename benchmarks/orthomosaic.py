@@ -1,6 +1,7 @@
 """Times orthomosaics of wheat beside supervision's windowed slicer: `python -m benchmarks.orthomosaic WORKSPACE`.
 
-The workspace is that of `benchmarks.speed`. Both peers have the slices and merge that it chose for supervision.
+The workspace is that of `benchmarks.speed`. The peers have the merge that it chose, and try both slices that it did.
+Each system's time is its least.
 """
 
 import json
@@ -15,7 +16,7 @@ import rasterio
 from rasterio.windows import Window
 
 from benchmarks.frames import SIDE
-from benchmarks.processes import run, run_system
+from benchmarks.processes import Finished, run, run_system
 from ricecount.bundle import Bundle
 from ricecount.labels.folder import find_labelled
 from ricecount.pipeline.files import write_rows
@@ -23,7 +24,8 @@ from tests.mosaics import UTM, placed
 
 RESULTS = Path(__file__).parent / "results"
 FILES = ((0.2, "jpeg"), (0.2, "deflate"), (2, "jpeg"))  # gigapixels and compression
-PEER = {"size": (1472, 1312), "overlap_wh": 96, "overlap_metric": "IOS", "iou_threshold": 0.7}
+SLICES, REPEATS = ((1184, 992), (1472, 1312)), 2
+PEER = {"overlap_wh": 96, "overlap_metric": "IOS", "iou_threshold": 0.7}
 
 
 def write_field(path: Path, tiles: Path, gigapixels: float, compression: str) -> int:
@@ -42,6 +44,16 @@ def write_field(path: Path, tiles: Path, gigapixels: float, compression: str) ->
     return sum(photos[index][1] for index in drawn.ravel())
 
 
+def ours(path: Path) -> tuple[int, Finished]:
+    finished = run("ricecount", "count", path, "--model", "wheat", "--json")
+    return json.loads(finished.lines[0])["count"], finished
+
+
+def peer(path: Path, system: str, settings: dict) -> tuple[int, Finished]:
+    (result,), finished = run_system(system, [settings], [[str(path)]], 0)
+    return len(result["boxes"][0]), finished
+
+
 def main(workspace: Path, scratch: Path) -> None:
     yolov8n, rows = workspace / "models/studies/candidates/yolov8n", []
     run(sys.executable, "-m", "benchmarks.peer_models", yolov8n, workspace / "prepared/train", scratch)
@@ -53,12 +65,11 @@ def main(workspace: Path, scratch: Path) -> None:
     }
     for gigapixels, compression in FILES:
         true = write_field(path := scratch / "field.tif", workspace / "prepared/test", gigapixels, compression)
-        finished = run("ricecount", "count", path, "--model", "wheat", "--json")
-        runs = {"ricecount, wheat": (json.loads(finished.lines[0])["count"], finished)}
+        runs = {"ricecount, wheat": [ours(path) for _ in range(REPEATS)]}
         for name, (system, chosen) in peers.items() if gigapixels < 1 else ():
-            (result,), finished = run_system(system, [chosen], [[str(path)]], 0)
-            runs[name] = len(result["boxes"][0]), finished
-        for name, (count, finished) in runs.items():
+            runs[name] = [peer(path, system, chosen | {"size": size}) for size in SLICES * REPEATS]
+        for name, tries in runs.items():
+            count, finished = min(tries, key=lambda tried: tried[1].seconds)
             measured = {"seconds": round(finished.seconds, 1), "peak_mb": round(finished.megabytes)}
             measured["count_error_percent"] = round(100 * (count / true - 1), 1)
             rows.append({"system": name, "gigapixels": gigapixels, "compression": compression} | measured)
