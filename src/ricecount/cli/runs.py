@@ -20,4 +20,5 @@ def runs(port: Port = 5000) -> None:
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # its many workers are for features that we do not use
     print(f"MLflow: http://127.0.0.1:{port}", flush=True)
     where = ["--host", "127.0.0.1", "--port", str(port), "--backend-store-uri", database_uri(registry.workspace)]
-    cli(["server", *where, "--workers", "1", "--no-serve-artifacts", "--uvicorn-opts", "--log-level warning"])
+    how = ["--app-name", "ricecount", "--workers", "1", "--no-serve-artifacts", "--uvicorn-opts", "--log-level warning"]
+    cli(["server", *where, *how])
