@@ -13,7 +13,7 @@ from ricecount.images.windows import Window
 from ricecount.networks.options import options_of
 from ricecount.overlap import iou
 from ricecount.pipeline.params import read_settings
-from ricecount.pipeline.studies.counters import count_components
+from ricecount.pipeline.studies.counters import component_areas, count_components
 from ricecount.pipeline.studies.merges import diou, fuse, giou, iob_with_bou, nms
 from ricecount.pipeline.studies.variants import Variants
 
@@ -39,7 +39,7 @@ def test_components_drop_specks_and_split_clumps():
     mask = np.zeros((60, 200), bool)
     for left, width in ((5, 10), (30, 10), (55, 10), (80, 25), (150, 2)):
         mask[10:30, left : left + width] = True
-    assert count_components(mask) == 3 + 3
+    assert count_components(component_areas(mask)) == 3 + 3
 
 
 @pytest.mark.parametrize("study", ["ablation", "backbones", "detectors"])

@@ -22,8 +22,11 @@ class Model(Settings):
     network: str
     options: dict[str, Any] = Field({}, description="The network's own switches")
     start: str | None = Field(None, description="A model of the same network to go on from, by name or folder")
-    fewest_panicles: NonNegativeInt = Field(0, description="With fewer in the training photos, it is not trained")
     train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
+
+
+class ProductionModel(Model):
+    fewest_panicles: NonNegativeInt = Field(0, description="With fewer in the training photos, it is not trained")
 
 
 class Packaging(Settings):
@@ -35,7 +38,7 @@ class Params(Settings):
     crop: Cropping
     augment: Augmentation
     train: dict[str, Any]
-    models: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")], Model] = Field(min_length=1)
+    models: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")], ProductionModel] = Field(min_length=1)
     package: Packaging
 
     def recipe(self, name: str) -> Recipe:

@@ -66,12 +66,14 @@ def run(workspace: Workspace, params: Params, stage: str, *names: str) -> None:
         study.publish(workspace, _compare(own, study))
 
 
-def count_components(mask: Array, speck: int = 0) -> int:
-    """Panicle-SEG's count, as the PanicleDetect paper describes it."""
+def component_areas(mask: Array) -> Array:
     for operation in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE):
         mask = cv2.morphologyEx(mask.astype(np.uint8), operation, np.ones((5, 5), np.uint8))
-    areas = cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA]
-    areas = areas[areas > speck]
+    return np.asarray(cv2.connectedComponentsWithStats(mask)[2][1:, cv2.CC_STAT_AREA])
+
+
+def count_components(areas: Array) -> int:
+    """Panicle-SEG's count, as the PanicleDetect paper describes it."""
     median = np.median(areas) if len(areas) else 1
     return sum(math.ceil(area / median) if area > 2 * median else 1 for area in areas)
 
@@ -107,7 +109,8 @@ def _components(part: str, frames: int) -> Array:
     for _, labels, owners in (_frame(part, number, 1056 / TILE) for number in range(frames)):
         mask = (owners > 0).astype(np.uint8)
         filled = (cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((side, side), np.uint8)) for side in FILLS)
-        rows.append([len(labels), *(count_components(each, speck) for each in filled for speck in SPECKS)])
+        counts = (count_components(areas[areas > speck]) for areas in map(component_areas, filled) for speck in SPECKS)
+        rows.append([len(labels), *counts])
     return np.array(rows)
 
 
