@@ -87,7 +87,7 @@ def season(folder: Path, page) -> dict[str, float]:
     command("import", "ricecount", "import", "../corrected")
     command("retrain", "dvc", "repro")
     with step("compare runs"), serving("ricecount", "runs", ready="/health") as ui:
-        page.goto(f"{ui.base_url}/#/experiments/1/runs")
+        page.goto(f"{ui.base_url}/#/experiments/1/runs?workflowType=machine_learning")
         expect(page.get_by_text("yolo-rice-lite").first).to_be_visible()
     command("promote", "ricecount", "promote", 1)
 

@@ -191,8 +191,9 @@ def test_the_gpu_bento_has_the_gpu_runner_and_torch_and_the_cpu_one_neither(work
 
 def test_a_colleague_gets_the_data_and_the_champion_through_a_remote(workspace):
     run("dvc", "remote", "add", "--default", "shared", workspace.parent / "remote", cwd=workspace)
+    run("ricecount", "suggest", "../photos/images/paddy_00.jpg", cwd=workspace)
     run(*GIT, "add", ".", cwd=workspace)
-    run(*GIT, "commit", "-m", "Train", cwd=workspace)
+    assert ".jpg" not in run(*GIT, "commit", "-m", "Train", cwd=workspace).stdout
     run("dvc", "push", cwd=workspace)
     run("git", "clone", workspace, clone := workspace.parent / "clone")
     run("ricecount", "init", ".", cwd=clone)

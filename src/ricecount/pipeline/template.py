@@ -23,6 +23,7 @@ IGNORED = (
     "mlruns",
     "results",
     "src/ricecount",
+    "to-label",
 )
 WRITTEN = {
     "data.dvc": "outs:\n- hash: md5\n  path: data\n",  # `dvc repro` fills it in

@@ -1,8 +1,10 @@
 """MLflow's own server, as the `mlflow.app` plug-in that `ricecount runs` starts."""
 
 import sys
+import warnings
 
-from mlflow.server.fastapi_app import app
+with warnings.catch_warnings(action="ignore"):  # about MLflow's own imports, which users cannot change
+    from mlflow.server.fastapi_app import app
 
 __all__ = ["app"]
 
