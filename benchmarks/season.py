@@ -93,10 +93,11 @@ def season(folder: Path, page) -> dict[str, float]:
 
     port, frames = free_port(), sorted((folder / "flight").iterdir())
     with step("serve"), serving("ricecount", "monitor", "--model", "champion", "--prometheus-port", port) as service:
+        page.goto(f"http://127.0.0.1:{port}/user/dashboard.html")
+        expect(page.locator("#model")).to_contain_text("on cpu")  # Prometheus has begun to watch
         with ThreadPoolExecutor(3) as clients:
             answers = clients.map(lambda frame: service.post("/count", files={"image": frame.read_bytes()}), frames)
             assert all(answer.is_success for answer in answers)
-        page.goto(f"http://127.0.0.1:{port}/user/dashboard.html")
         expect(page.locator("section").first).to_contain_text("p95 /count")
         page.screenshot(path=folder / "dashboard.png", full_page=True)
     with step("roll back"):

@@ -45,7 +45,9 @@ def test_prometheus_fills_every_panel_and_only_bad_photos_fire_the_drift_alert(t
     with serving(*command, cwd=tmp_path, RICECOUNT_TOKEN="s3cret") as service:
         service.headers["Authorization"] = "Bearer s3cret"
         wait_for(lambda: query("ricecount_photos_total == 0"))
-        send(photos[20:], 25)
+        send(photos[20:21], 1)
+        assert all(query(target["expr"]) for panel in PANELS[:2] for target in panel["targets"]), "one photo shows"
+        send(photos[21:], 25)
         time.sleep(6)  # the rules run every 5 s
         assert query("ricecount:unusual_photos:share15m")
         assert not query('ALERTS{alertname="RicecountDrift"}')

@@ -9,6 +9,8 @@ from ricecount.settings import Settings
 
 MAX_PHOTO_BYTES = 100 * 2**20
 MAX_BATCH_BYTES, MAX_BATCH_PHOTOS = 1024 * 2**20, 100
+FORM_BYTES = 2**16  # beside the photo
+UPLOADS = {"/count": MAX_PHOTO_BYTES + FORM_BYTES, "/count/batch": MAX_BATCH_BYTES}
 MAX_PIXELS = 120_000_000
 MAX_REQUESTS = 16  # being received, waiting or being counted, in each API worker
 

@@ -9,11 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ricecount.service.config import MAX_BATCH_BYTES, MAX_PHOTO_BYTES, MAX_REQUESTS, Config, is_loopback
+from ricecount.service.config import MAX_REQUESTS, UPLOADS, Config, is_loopback
 from ricecount.service.metrics import Metrics
 
-FORM_BYTES = 2**16  # beside the photo
-UPLOADS = {"/count": MAX_PHOTO_BYTES + FORM_BYTES, "/count/batch": MAX_BATCH_BYTES}
 PUBLIC = ("/", "/livez", "/healthz", "/readyz", "/openapi.json")  # with /portal/: they tell nothing of the operator's
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 

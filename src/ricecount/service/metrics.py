@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
+from ricecount.service.config import UPLOADS
 from ricecount.service.work import Answer
 
 CAUSES = {
@@ -24,6 +25,7 @@ CAUSES = {
     500: "internal",
     503: "runner_down",
 }
+STAGES = ("queue", "decode", "infer", "merge")
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.015, 0.025, 0.05, 0.1, 0.15, 0.25, 0.4, 0.6, 1, 1.5, 2.5, 5, 10, 30, 120)
 SHARES = tuple(step / 20 for step in range(1, 21))
 SIGNAL_BUCKETS = {
@@ -54,6 +56,10 @@ class Metrics:
         model_info = Gauge("ricecount_model_info", "The served model", ["model", "device"], multiprocess_mode="livemax")
         model_info.labels(model, device).set(1)
         # A rate misses the first step of a series that did not start at zero.
+        for endpoint in UPLOADS:
+            self.requests.labels(endpoint, 200)
+        for stage in STAGES:
+            self.stages.labels(stage)
         for cause in CAUSES.values():
             self.errors.labels(cause)
         for signal in ranges:
