@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from ricecount.bundle import Bundle, Card, Precision
+from ricecount.bundle import Bundle, Card
 from ricecount.counting.counter import Counter
 from ricecount.evaluation.measures import Measures, measure
 from ricecount.evaluation.run import try_on
@@ -31,12 +31,17 @@ def export_bundle(
     calibration = [cut(photo.pixels(), Window(0, 0, round_up(photo.width), round_up(photo.height))) for photo in photos]
     onnx.save(graphs.int8(calibration), draft.graph("int8"))
 
-    full, full_figures = _tuned(draft, "float32", validation)
-    small, small_figures = _tuned(draft, "int8", validation)
-    bundle, figures = (small, small_figures) if int8_holds(full_figures, small_figures) else (full, full_figures)
-    if bundle is full:
+    bundle = _tuned(draft.changed(precision="int8"), validation)
+    # With the same thresholds and scale. Left to choose its own, each would win or lose by luck.
+    full, small = (
+        _figures(bundle.changed(precision=precision), validation, card.geometry.scale)
+        for precision in ("float32", "int8")
+    )
+    if not int8_holds(full, small):
+        print("INT8 loses accuracy on the validation photos, so this model keeps float32, which is slower.")
         draft.graph("int8").unlink()
-    bundle = bundle.changed(figures={"val": figures, "val_float32": full_figures, "val_int8": small_figures})
+        bundle = _tuned(draft.changed(precision="float32"), validation)
+    bundle = bundle.changed(figures={"val": _figures(bundle, validation), "val_float32": full, "val_int8": small})
     bundle.save_card()
     return bundle
 
@@ -48,12 +53,12 @@ def int8_holds(float32: Measures, int8: Measures) -> bool:
     return small_ap >= full_ap - INT8_AP_LOSS and small_error <= full_error * INT8_RMSE_GROWTH
 
 
-def _tuned(draft: Bundle, precision: Precision, validation: Sequence[LabelledPhoto]) -> tuple[Bundle, Measures]:
-    bundle = draft.changed(precision=precision)
+def _tuned(bundle: Bundle, validation: Sequence[LabelledPhoto]) -> Bundle:
     if thresholds := tune_thresholds(Counter.open(bundle, "cpu"), validation):
-        bundle = bundle.changed(thresholds=thresholds)
-    else:
-        print(
-            f"{precision}: the validation photos hold too few panicles to tune on, so the thresholds stay as they were."
-        )
-    return bundle, measure(try_on(Counter.open(bundle, "cpu"), validation))
+        return bundle.changed(thresholds=thresholds)
+    print("The validation photos hold too few panicles to tune on, so the thresholds stay as they were.")
+    return bundle
+
+
+def _figures(bundle: Bundle, validation: Sequence[LabelledPhoto], scale: float | str = "auto") -> Measures:
+    return measure(try_on(Counter.open(bundle, "cpu"), validation, scale))
