@@ -1,6 +1,6 @@
 """Times orthomosaics of wheat beside supervision's windowed slicer: `python -m benchmarks.orthomosaic WORKSPACE`.
 
-The workspace is that of `benchmarks.speed`. The peers have the merge that it chose, and try both slices that it did.
+The workspace is that of `benchmarks.speed`. The peers have the merge that it chose, and try its two large slices.
 Each system's time is its least.
 """
 
