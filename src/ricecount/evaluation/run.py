@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ricecount.bundle import Bundle
 from ricecount.cores import map_in_threads, photos_in_flight
 from ricecount.counting.counter import Counter
 from ricecount.counting.engine import LOWEST_SCORE
@@ -9,7 +10,7 @@ from ricecount.counting.options import Options
 from ricecount.counting.scale import LARGEST_STEP
 from ricecount.counting.survey import PhotoSurvey
 from ricecount.errors import ImageError, TooCoarseError
-from ricecount.evaluation.measures import Outcome
+from ricecount.evaluation.measures import Measures, Outcome, measure
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.labels.source import SourcePhoto
 
@@ -43,3 +44,7 @@ def try_on(
         return Outcome(labelled.name, photo.width, photo.height, truth, counted, ranked)
 
     return list(map_in_threads(outcome, photos, photos_in_flight()))
+
+
+def measure_bundle(bundle: Bundle, photos: Sequence[LabelledPhoto], scale: float | str = "auto") -> Measures:
+    return measure(try_on(Counter.open(bundle, "cpu"), photos, scale))

@@ -8,8 +8,8 @@ import onnx
 
 from ricecount.bundle import Bundle, Card
 from ricecount.counting.counter import Counter
-from ricecount.evaluation.measures import Measures, measure
-from ricecount.evaluation.run import try_on
+from ricecount.evaluation.measures import Measures
+from ricecount.evaluation.run import measure_bundle
 from ricecount.evaluation.tune import tune_thresholds
 from ricecount.images.windows import Window, cut, round_up
 from ricecount.labels.folder import LabelledPhoto
@@ -34,14 +34,14 @@ def export_bundle(
     bundle = _tuned(draft.changed(precision="int8"), validation)
     # With the same thresholds and scale. Left to choose its own, each would win or lose by luck.
     full, small = (
-        _figures(bundle.changed(precision=precision), validation, card.geometry.scale)
+        measure_bundle(bundle.changed(precision=precision), validation, card.geometry.scale)
         for precision in ("float32", "int8")
     )
     if not int8_holds(full, small):
         print("INT8 loses accuracy on the validation photos, so this model keeps float32, which is slower.")
         draft.graph("int8").unlink()
         bundle = _tuned(draft.changed(precision="float32"), validation)
-    bundle = bundle.changed(figures={"val": _figures(bundle, validation), "val_float32": full, "val_int8": small})
+    bundle = bundle.changed(figures={"val": measure_bundle(bundle, validation), "val_float32": full, "val_int8": small})
     bundle.save_card()
     return bundle
 
@@ -58,7 +58,3 @@ def _tuned(bundle: Bundle, validation: Sequence[LabelledPhoto]) -> Bundle:
         return bundle.changed(thresholds=thresholds)
     print("The validation photos hold too few panicles to tune on, so the thresholds stay as they were.")
     return bundle
-
-
-def _figures(bundle: Bundle, validation: Sequence[LabelledPhoto], scale: float | str = "auto") -> Measures:
-    return measure(try_on(Counter.open(bundle, "cpu"), validation, scale))

@@ -9,8 +9,7 @@ from pydantic import Field
 from ricecount.bundle import Bundle
 from ricecount.cores import usable_cores
 from ricecount.counting.counter import Counter
-from ricecount.evaluation.measures import measure
-from ricecount.evaluation.run import try_on
+from ricecount.evaluation.run import measure_bundle
 from ricecount.evaluation.speed import frames_per_second
 from ricecount.labels.folder import LabelledPhoto, find_labelled
 from ricecount.pipeline.params import Params, read_settings
@@ -36,7 +35,7 @@ def _accuracy(seeds: list[Bundle], photos: list[LabelledPhoto]) -> Row:
     if "test" not in seeds[0].card.figures:
         return dict.fromkeys(ACCURACY, "not trained")
     row: Row = {}
-    scores = [measure(try_on(Counter.open(bundle, "cpu"), photos, bundle.card.geometry.scale)) for bundle in seeds]
+    scores = [measure_bundle(bundle, photos, bundle.card.geometry.scale) for bundle in seeds]
     for name in ACCURACY:
         values = [value for figures in scores if (value := figures[name]) is not None]
         row[name] = float(np.mean(values)) if values else None
