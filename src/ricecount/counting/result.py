@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from ricecount.counting.flags import Flag
 from ricecount.counting.options import Outline
 from ricecount.detections import Array, Detections
 
-EXTRAS = ("region", "latitude", "longitude", "note")  # in the JSON only where there is one
+EXTRAS = ("region", "latitude", "longitude", "note", "flags")  # in the JSON only where there is one
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Count:
     latitude: float | None = None
     longitude: float | None = None
     note: str | None = None
+    flags: list[Flag] | None = None
     # For a mosaic: the places without a picture, as disjoint polygons in pixels, in hexadecimal WKB.
     gaps: list[str] | None = field(default=None, repr=False)
 
