@@ -57,6 +57,10 @@ class Detections:
     def scaled(self, x: float, y: float) -> Detections:
         return Detections(self.boxes * np.array([x, y, x, y], np.float32), self.scores)
 
+    def mirrored(self, width: float) -> Detections:
+        """As in a picture of this width that is flipped left to right."""
+        return Detections(self.boxes[:, [2, 1, 0, 3]], self.scores).scaled(-1, 1).shifted(width, 0)
+
     def clipped(self, width: float, height: float, min_visible: float = 0.0) -> Detections:
         """Cut to an image. A box goes unless more than `min_visible` of its area is left."""
         inside = Detections(self.boxes.clip(0, np.array([width, height] * 2, np.float32)), self.scores)

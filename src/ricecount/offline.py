@@ -10,6 +10,7 @@ SWITCHES = {
     "BENTOML_DO_NOT_TRACK": "true",  # "1" is ignored
     "DVC_NO_ANALYTICS": "1",
     "GX_ANALYTICS_ENABLED": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "OPENVINO_TELEMETRY_OPTOUT": "1",

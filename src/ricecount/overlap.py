@@ -1,4 +1,4 @@
-"""How boxes overlap. Measures take two [N, 4] arrays and compare them row by row."""
+"""How boxes overlap. Measures compare two [..., 4] arrays box by box, and broadcast."""
 
 import numpy as np
 
@@ -6,12 +6,12 @@ from ricecount.detections import Array
 
 
 def area(boxes: Array) -> Array:
-    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
 def intersection(a: Array, b: Array) -> Array:
-    width = np.minimum(a[:, 2], b[:, 2]) - np.maximum(a[:, 0], b[:, 0])
-    height = np.minimum(a[:, 3], b[:, 3]) - np.maximum(a[:, 1], b[:, 1])
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
     shared: Array = np.maximum(width, 0) * np.maximum(height, 0)
     return shared
 

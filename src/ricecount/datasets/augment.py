@@ -10,13 +10,20 @@ from typing import Literal, get_args
 
 import cv2
 import numpy as np
+import simplejpeg
 from pydantic import Field
 
 from ricecount.detections import MIN_VISIBLE, Array, Detections
 from ricecount.images.windows import BLANK, GRID
 from ricecount.settings import Settings
 
-Effect = Literal["blur", "noise", "crop", "brightness", "contrast", "hue", "rotation", "flips"]
+Effect = Literal[
+    "blur", "noise", "crop", "brightness", "contrast", "hue", "rotation", "flips", "exposure", "saturation", "jpeg"
+]
+
+GAMMA = 2.2
+GREY_SHARE = 0.03  # of the samples whose saturation may change
+COARSEST_JPEG = 2.6  # small views are saved first, and enlarged about this much to be counted
 
 
 class Augmentation(Settings):
@@ -29,7 +36,11 @@ class Augmentation(Settings):
     contrast: float = Field(0.3, ge=0, lt=1, description="Largest change of gamma")
     hue: float = Field(15, ge=0, le=180, description="Largest turn of the colour wheel, in degrees")
     rotation: float = Field(0, ge=0, le=45, description="Largest tilt added to the quarter turns, in degrees")
+    turns: bool = Field(True, description="Quarter turns")
     flips: bool = True
+    exposure: float = Field(0, ge=0, description="Largest change, in stops; white balance moves by a third of it")
+    saturation: float = Field(0, ge=0, lt=1, description="Largest change of saturation; a few samples turn grey")
+    jpeg: float = Field(0, ge=0, le=1, description="The share saved as an ordinary JPEG, some at a lower resolution")
     mosaic: float = Field(0.5, ge=0, le=1, description="The share of training samples joined from several tiles")
 
     @property
@@ -46,14 +57,27 @@ def augment(
     rng: np.random.Generator,
 ) -> tuple[Array, Detections]:
     """A random view of `size` (width, height) into a picture, with `effects` applied."""
-    matrix = _random_view(pixels.shape[1::-1], size, strengths, effects, rng)
+    pixels, labels = random_view(pixels, labels, size, strengths, effects, rng)
+    return recolour(pixels, strengths, effects, rng), labels
+
+
+def random_view(
+    pixels: Array,
+    labels: Detections,
+    size: tuple[int, int],
+    strengths: Augmentation,
+    effects: Set[Effect],
+    rng: np.random.Generator,
+) -> tuple[Array, Detections]:
+    """The effects that move boxes."""
+    matrix = _view_matrix(pixels.shape[1::-1], size, strengths, effects, rng)
     # OpenCV puts a pixel's centre at whole coordinates; boxes put its corner there.
     centred = np.column_stack([matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(1) / 2 - 0.5])
     pixels = cv2.warpAffine(pixels, centred, size, borderValue=(BLANK,) * 3)
-    return _recolour(pixels, strengths, effects, rng), _move_boxes(labels, matrix).clipped(*size, MIN_VISIBLE)
+    return pixels, _move_boxes(labels, matrix).clipped(*size, MIN_VISIBLE)
 
 
-def _random_view(
+def _view_matrix(
     source: tuple[int, ...],
     size: tuple[int, int],
     strengths: Augmentation,
@@ -64,7 +88,7 @@ def _random_view(
     linear = np.eye(2)
     if "flips" in effects and strengths.flips:
         linear *= rng.choice([-1, 1], 2)
-    if "rotation" in effects:
+    if "rotation" in effects and strengths.turns:
         linear = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), int(rng.integers(4))) @ linear
     # Resampling softens a picture, and photos arrive sharp: a quarter of the views keep their pixels.
     if rng.random() < 0.75:
@@ -78,7 +102,7 @@ def _random_view(
     slack = np.abs(np.abs(linear) @ source - size) / 2
     offset = rng.uniform(-1, 1, 2) * (slack + np.array(size) / 4)
     # Counting pads an image up to the grid, so some views must show the blank too.
-    limit = slack + (rng.uniform(0, GRID) if "crop" in effects and rng.random() < 0.25 else 0)
+    limit = slack + (rng.uniform(0, GRID) if "crop" in effects and strengths.crop > 1 and rng.random() < 0.25 else 0)
     shift = (np.array(size) - linear @ source) / 2 + offset.clip(-limit, limit)
     return np.column_stack([linear, shift.round()])
 
@@ -91,7 +115,11 @@ def _move_boxes(labels: Detections, matrix: Array) -> Detections:
     return Detections.certain(np.hstack([centres - reach, centres + reach]))
 
 
-def _recolour(pixels: Array, strengths: Augmentation, effects: Set[Effect], rng: np.random.Generator) -> Array:
+def recolour(pixels: Array, strengths: Augmentation, effects: Set[Effect], rng: np.random.Generator) -> Array:
+    """The effects that leave boxes where they are."""
+    if "saturation" in effects and strengths.saturation:
+        kept = 0 if rng.random() < GREY_SHARE else 1 + rng.triangular(-1, 0, 1) * strengths.saturation
+        pixels = cv2.transform(pixels, kept * np.eye(3) + (1 - kept) * np.array([0.3, 0.59, 0.11]))
     if "hue" in effects and strengths.hue:
         grey_axis = np.ones(3) / math.sqrt(3)
         turn, _ = cv2.Rodrigues(grey_axis * math.radians(rng.uniform(-1, 1) * strengths.hue))
@@ -101,10 +129,22 @@ def _recolour(pixels: Array, strengths: Augmentation, effects: Set[Effect], rng:
         levels **= 1 + rng.uniform(-1, 1) * strengths.contrast
     if "brightness" in effects:
         levels *= 1 + strengths.brightness * (rng.uniform(-1, 1) + rng.uniform(-1, 1, 3) / 3)
+    if "exposure" in effects and strengths.exposure:
+        stops = strengths.exposure * (rng.triangular(-1, 0, 1) + rng.uniform(-1, 1, 3) * (1, 0, 1) / 3)
+        levels *= 2 ** (stops / GAMMA)
     pixels = cv2.LUT(pixels, (levels.clip(0, 1) * 255).round().astype(np.uint8)[None])
     if "blur" in effects and strengths.blur and rng.random() < 0.3:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1) * strengths.blur)
     if "noise" in effects and strengths.noise and rng.random() < 0.3:
         grain = rng.standard_normal(pixels.shape, np.float32) * np.float32(rng.random() * strengths.noise)
         pixels = (pixels + grain).round().clip(0, 255).astype(np.uint8)
+    if "jpeg" in effects and strengths.jpeg and rng.random() < strengths.jpeg:
+        pixels = saved_as_jpeg(pixels, min(COARSEST_JPEG ** rng.uniform(-1, 0.5), 1), int(rng.integers(60, 96)))
     return pixels
+
+
+def saved_as_jpeg(pixels: Array, resolution: float, quality: int) -> Array:
+    """As a camera with this share of the pixels across would save it, with 4:2:0 chroma, and enlarged again."""
+    small = cv2.resize(pixels, None, fx=resolution, fy=resolution, interpolation=cv2.INTER_AREA)
+    saved = simplejpeg.decode_jpeg(simplejpeg.encode_jpeg(small, quality, colorsubsampling="420"))
+    return cv2.resize(saved, pixels.shape[1::-1], interpolation=cv2.INTER_LINEAR)

@@ -9,26 +9,48 @@ from ricecount.overlap import iou, touching_pairs
 
 IOU_LEVELS = np.linspace(0.5, 0.95, 10)
 RECALL_LEVELS = np.linspace(0, 1, 101)
+POINT_REACH = 0.4  # of the true box's length
 
 
 def match(found: Detections, truth: Detections, levels: Sequence[float] | Array = IOU_LEVELS) -> Array:
     """Hits, [levels, found]. From the highest score down, each detection takes the free label that it fits best."""
-    a, b = touching_pairs(np.vstack([found.boxes, truth.boxes]))
-    detection, label = np.minimum(a, b), np.maximum(a, b) - len(found)
-    across = (detection < len(found)) & (label >= 0)
-    detection, label = detection[across], label[across]
+    detection, label = _touching(found.boxes, truth.boxes)
     fit = iou(found.boxes[detection], truth.boxes[label])
     order = np.lexsort((-fit, detection, -found.scores[detection]))
 
     hits = np.zeros((len(levels), len(found)), bool)
     for hit, level in zip(hits, levels, strict=True):
-        taken: set[int] = set()
         close = order[fit[order] >= level]
-        for i, j in zip(detection[close].tolist(), label[close].tolist(), strict=True):
-            if not hit[i] and j not in taken:
-                hit[i] = True
-                taken.add(j)
+        hit[_one_to_one(detection[close], label[close])] = True
     return hits
+
+
+def match_points(found: Detections, truth: Detections) -> int:
+    """Hits by centre alone, closest first. People differ on where a panicle ends far more than on where it is."""
+    reach = POINT_REACH * truth.sizes.max(axis=1, keepdims=True)
+    detection, label = _touching(np.tile(found.centres, 2), np.hstack([truth.centres - reach, truth.centres + reach]))
+    distance = np.linalg.norm(found.centres[detection] - truth.centres[label], axis=1)
+    order = np.argsort(distance, kind="stable")
+    close = order[distance[order] <= reach[label[order], 0]]
+    return len(_one_to_one(detection[close], label[close]))
+
+
+def _touching(found: Array, true: Array) -> tuple[Array, Array]:
+    a, b = touching_pairs(np.vstack([found, true]))
+    detection, label = np.minimum(a, b), np.maximum(a, b) - len(found)
+    across = (detection < len(found)) & (label >= 0)
+    return detection[across], label[across]
+
+
+def _one_to_one(detection: Array, label: Array) -> list[int]:
+    """The detections that get a label, where earlier pairs come first."""
+    paired: set[int] = set()
+    taken: set[int] = set()
+    for i, j in zip(detection.tolist(), label.tolist(), strict=True):
+        if i not in paired and j not in taken:
+            paired.add(i)
+            taken.add(j)
+    return list(paired)
 
 
 def precision_curve(scores: Array, hits: Array, labels: int) -> Array:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ricecount.detections import Array, Detections
-from ricecount.evaluation.matching import match, precision_curve
+from ricecount.evaluation.matching import match, match_points, precision_curve
 
 Measures = dict[str, float | None]
 
@@ -44,6 +44,7 @@ def measure(outcomes: Sequence[Outcome]) -> Measures:
         "photos": len(outcomes),
         "panicles": int(true.sum()),
         **detection_measures(hits, counted.sum(), true.sum()),
+        "point_f1": _ratio(2 * sum(match_points(o.counted, o.truth) for o in outcomes), (counted + true).sum()),
         "map50": float(precisions[0]) if true.any() else None,
         "map50_95": float(precisions.mean()) if true.any() else None,
         **count_measures(counted, true),

@@ -78,6 +78,13 @@ class DetectionLoss:
         return shares @ torch.arange(self.bins, dtype=torch.float32, device=raw.device)
 
 
+def disagreement(levels: list[Level]) -> Tensor:
+    """How far the scores of a batch's first half are from those of its second, which shows the same mirrored."""
+    halves = [logits.float().sigmoid().chunk(2) for logits, _ in levels]
+    first, second = _flatten(tuple(a for a, _ in halves)), _flatten(tuple(b.flip(-1) for _, b in halves))
+    return (first - second).square().sum() / (first + second).detach().sum().clamp(min=1)
+
+
 def _covered_shares(boxes: Tensor) -> Tensor:
     """How much of each box others overlap, up to 1: [B, N + 1], as a picture may have none."""
     ours, theirs = boxes[:, :, None], boxes[:, None]

@@ -20,10 +20,16 @@ class LiteOptions(Settings):
     depths: list[NonNegativeInt] = Field([2, 3, 1], min_length=3, max_length=3, description="Blocks at strides 8 to 32")
 
 
+class TeacherOptions(Settings):
+    backbone: str = Field("facebook/dinov2-small", description="A DINOv2 on Hugging Face, or its folder")
+    feature_cache: str | None = Field(None, description="A folder that keeps the backbone's output for each sample")
+
+
 COMPARED = ("yolov3", "yolov4-tiny", "yolov5n", "yolov5l", "yolov5x", "yolov7-tiny", "yolo26n", "ssd", "faster-rcnn")
 NETWORKS: dict[str, Settings] = {
     "yolo-rice": YoloRiceOptions(),
     "yolo-rice-lite": LiteOptions(),
+    "teacher": TeacherOptions(),
     "yolov8n": YoloRiceOptions(backbone="yolov8n", heads=3, attention="none"),
 } | dict.fromkeys(COMPARED, Settings())
 

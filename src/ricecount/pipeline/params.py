@@ -23,6 +23,7 @@ class Model(Settings):
     options: dict[str, Any] = Field({}, description="The network's own switches")
     start: str | None = Field(None, description="A model of the same network to go on from, by name or folder")
     train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
+    augment: dict[str, Any] = Field({}, description="The same for `augment`; only the trainer's effects can differ")
 
 
 class ProductionModel(Model):
@@ -43,6 +44,9 @@ class Params(Settings):
 
     def recipe(self, name: str) -> Recipe:
         return Recipe.model_validate(self.train | self.models[name].train)
+
+    def augmentation(self, name: str) -> Augmentation:
+        return Augmentation.model_validate(self.augment.model_dump(exclude_unset=True) | self.models[name].augment)
 
 
 def read_settings(path: Path, kind: type[Kind]) -> Kind:

@@ -6,7 +6,6 @@ from datetime import timedelta
 from typing import Any
 
 import mlflow
-import torch
 from rich.progress import Progress as ProgressBar
 from safetensors.torch import save_file
 
@@ -19,14 +18,14 @@ from ricecount.evaluation.run import try_on
 from ricecount.labels.folder import LabelledPhoto, find_labelled
 from ricecount.locate import find_bundle
 from ricecount.networks.catalogue import build_network
-from ricecount.networks.contract import ChannelsLast, Detector
+from ricecount.networks.contract import Detector
 from ricecount.networks.options import options_of
 from ricecount.pipeline.files import write_rows
-from ricecount.pipeline.params import Model, Params
+from ricecount.pipeline.params import Kind, Model, Params
 from ricecount.pipeline.prepared import Summary
-from ricecount.runtimes.pytorch import TorchRuntime
 from ricecount.training.fit import Job, Progress, fit
 from ricecount.training.registry import Registry
+from ricecount.training.teaching import runtime_of
 from ricecount.workspace import Workspace
 
 VALIDATIONS, VALIDATION_PHOTOS = 5, 32  # for the curve only; nothing is chosen by it
@@ -34,13 +33,13 @@ VALIDATIONS, VALIDATION_PHOTOS = 5, 32  # for the curve only; nothing is chosen 
 
 def run(workspace: Workspace, params: Params, name: str) -> None:
     model, recipe, summary = params.models[name], params.recipe(name), Summary.read(workspace)
-    options = dict(options_of(model.network, model.options))
+    options, augmentation = dict(options_of(model.network, model.options)), params.augmentation(name)
     parameters = sum(weight.numel() for weight in build_network(model.network, options).parameters())
     start = _starting_model(model, options)
-    if start:  # its thresholds hold only for scores of its own kind
-        theirs = start.card.training.get("recipe", {})
-        inherited = theirs.keys() & {"softness", "crowding"} - recipe.model_fields_set
-        recipe = recipe.model_copy(update={key: theirs[key] for key in inherited})
+    if start:
+        # Its thresholds hold only for scores of its own kind, and it would forget how to count a poor photo.
+        recipe = _inherit(recipe, start.card.training.get("recipe", {}), {"softness", "crowding"})
+        augmentation = _inherit(augmentation, start.card.training.get("augment", {}), {"exposure", "saturation", "jpeg"})
     tiles = find_labelled(workspace.prepared / "train")
     copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
     steps = recipe.total_steps(len(tiles), params.augment.copies)
@@ -49,7 +48,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
         "options": options,
         "start": start and start.label,
         "train": recipe.model_dump() | {"steps": steps},
-        "augment": params.augment.model_dump(mode="json"),
+        "augment": augmentation.model_dump(mode="json"),
         "crop": params.crop.model_dump(),
         "data_hash": summary.data_hash,
     }
@@ -58,7 +57,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     unfinished.mkdir(parents=True, exist_ok=True)
     run_file = unfinished / "run"
     checkpoint, first_weights = unfinished / "state.pt", start.folder / WEIGHTS if start else None
-    job = Job(model.network, options, recipe, params.augment, tiles + copies, steps, checkpoint, first_weights)
+    job = Job(model.network, options, recipe, augmentation, tiles + copies, steps, checkpoint, first_weights)
     validation = find_labelled(workspace.prepared / "val")[:VALIDATION_PHOTOS]
     if job.checkpoint.exists():
         print(f"Resuming {name} from its checkpoint.")
@@ -128,6 +127,11 @@ def _starting_model(model: Model, options: dict[str, Any]) -> Bundle | None:
     return start
 
 
+def _inherit(ours: Kind, theirs: dict[str, Any], keys: set[str]) -> Kind:
+    """Takes these settings from the starting model, unless params.yaml gives them."""
+    return ours.model_copy(update={key: theirs[key] for key in theirs.keys() & keys - ours.model_fields_set})
+
+
 def _with_heritage(card: Card, start: Bundle) -> Card:
     """What the new photos cannot tell comes from the starting model, and its data keeps its credit."""
     typical_mm = card.geometry.typical_mm or start.card.geometry.typical_mm
@@ -141,10 +145,7 @@ def _with_heritage(card: Card, start: Bundle) -> Card:
 
 
 def _map50(network: Detector, geometry: Geometry, photos: list[LabelledPhoto]) -> float:
-    def graph(pixels: torch.Tensor) -> list[torch.Tensor]:
-        return ChannelsLast(network)(pixels.permute(0, 3, 1, 2) / 255)
-
-    counter = Counter(TorchRuntime(graph, next(network.parameters()).device), geometry, Thresholds(), "in training")
+    counter = Counter(runtime_of(network), geometry, Thresholds(), "in training")
     return measure(try_on(counter, photos, geometry.scale))["map50"] or 0.0
 
 

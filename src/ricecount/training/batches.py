@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ricecount.datasets.augment import Augmentation, augment
+from ricecount.datasets.augment import Augmentation, random_view, recolour
 from ricecount.detections import Array, Detections
 from ricecount.labels.folder import LabelledPhoto
 
@@ -17,16 +17,22 @@ class Batches:
         self.tiles, self.augmentation, self.room = tiles, augmentation, cache_bytes
         self.cache: dict[int, tuple[Array, Detections]] = {}
 
-    def draw(self, count: int, size: int, seed: Sequence[int]) -> tuple[Tensor, Tensor]:
-        """uint8 images [count, size, size, 3] and boxes [count, N, 4], padded with zeros. The seed fixes both."""
-        rng = np.random.default_rng(seed)
-        samples = [self._sample(size, rng) for _ in range(count)]
-        boxes = np.zeros((count, max(len(labels) for _, labels in samples), 4), np.float32)
-        for row, (_, labels) in zip(boxes, samples, strict=True):
-            row[: len(labels)] = labels.boxes
-        return torch.from_numpy(np.stack([pixels for pixels, _ in samples])), torch.from_numpy(boxes)
+    def draw(self, count: int, size: int, seed: Sequence[int], pairs: bool = False) -> tuple[Tensor, Tensor]:
+        """uint8 images [count, size, size, 3] and boxes [count, N, 4], padded with zeros. The seed fixes both.
 
-    def _sample(self, size: int, rng: np.random.Generator) -> tuple[Array, Detections]:
+        With `pairs`, the second half repeats the first, mirrored and coloured anew.
+        """
+        rng = np.random.default_rng(seed)
+        views = [self._view(size, rng) for _ in range(max(count // 2, 1) if pairs else count)]
+        if pairs:
+            views += [(pixels[:, ::-1].copy(), labels.mirrored(size)) for pixels, labels in views]
+        images = [recolour(pixels, self.augmentation, self.augmentation.live, rng) for pixels, _ in views]
+        boxes = np.zeros((len(views), max(len(labels) for _, labels in views), 4), np.float32)
+        for row, (_, labels) in zip(boxes, views, strict=True):
+            row[: len(labels)] = labels.boxes
+        return torch.from_numpy(np.stack(images)), torch.from_numpy(boxes)
+
+    def _view(self, size: int, rng: np.random.Generator) -> tuple[Array, Detections]:
         """A mosaic shows panicles cut by a seam, and unlike scenes side by side, as in a stitched picture."""
         x, y = rng.integers(size // 4, 3 * size // 4, 2).tolist()
         across, down = [0, size], [0, size]
@@ -35,7 +41,7 @@ class Batches:
         pixels, labels = np.empty((size, size, 3), np.uint8), []
         for (left, right), (top, bottom) in product(pairwise(across), pairwise(down)):
             tile, piece = self._tile(int(rng.integers(len(self.tiles)))), (right - left, bottom - top)
-            pixels[top:bottom, left:right], boxes = augment(
+            pixels[top:bottom, left:right], boxes = random_view(
                 *tile, piece, self.augmentation, self.augmentation.live, rng
             )
             labels.append(boxes.shifted(left, top))

@@ -19,7 +19,7 @@ from ricecount.errors import SettingError
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import Detector
-from ricecount.networks.loss import DetectionLoss
+from ricecount.networks.loss import DetectionLoss, disagreement
 from ricecount.training.batches import Batches
 from ricecount.training.device import has_bfloat16, prepare_device
 from ricecount.training.optimizer import build_optimizer
@@ -106,10 +106,12 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
         # teach the network the inside of a counting window.
         size = recipe.size if done < 1 - FINAL else recipe.final_size
         count = max(recipe.batch * recipe.size**2 // size**2 // processes, 1)
-        images, boxes = batches.draw(count, size, (recipe.seed, step, rank))
+        images, boxes = batches.draw(count, size, (recipe.seed, step, rank), pairs=recipe.consistency > 0)
         with precision:
             levels = forward(images.to(device).permute(0, 3, 1, 2) / 255)
         losses = loss_of(levels, boxes.to(device))
+        if recipe.consistency:
+            losses["consistency"] = recipe.consistency * disagreement(levels)
         optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         for part in network.backbone() if done < recipe.frozen else []:

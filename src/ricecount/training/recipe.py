@@ -55,6 +55,7 @@ class Recipe(Settings):
     score_gain: PositiveFloat = Field(2.0, description="The weight of the score loss, beside 7.5 for the boxes")
     softness: float = Field(1, gt=0, le=1, description="Near 0, a score says only whether a panicle is there")
     crowding: NonNegativeFloat = Field(0, description="How much more it costs to miss a box that others overlap")
+    consistency: NonNegativeFloat = Field(0, description="The cost of scoring two versions of a sample differently")
     cache_gb: NonNegativeFloat = Field(2, description="Memory for decoded tiles; the rest are decoded on use")
     seed: int = Field(0, ge=0)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,9 +42,11 @@ class Field:
     panicle_tilt: float = 0.5
     panicle_droop: float = 1.5
     branch_spread: float = 0.12
+    panicle_girth: float = 0.0016  # how far grains lie from their branch
     grain_length: float = 0.009
     grain_colour: Colour = (214, 200, 100)
 
+    weeds: float = 0  # broad-leaved plants a square metre
     ground_colour: Colour = (50, 52, 40)
     glint: float = 0.3  # of sky on the water
     sun: float = 0.4  # the share of the light that casts shadows
@@ -54,8 +56,35 @@ class Field:
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> Field:
-        """From upright japonica at flowering to lodged, drooping indica at harvest, in any weather."""
-        between, ripeness, droop = rng.uniform, rng.random(), rng.random()
+        """From thin green panicles at heading to lodged, drooping indica at harvest, in any weather."""
+        stage = rng.choice(["heading", "erect", "filling", "lodged"], p=[0.3, 0.27, 0.35, 0.08])
+        ripeness = {"heading": rng.uniform(0, 0.2), "lodged": rng.uniform(0.6, 1)}.get(stage, rng.random())
+        droop = rng.uniform(0, 0.2) if stage in ("heading", "erect") else rng.random()
+        field, between = cls._ordinary(ripeness, droop, rng), rng.uniform
+        if stage == "heading":  # still half in the sheath, and hardly paler than the leaves
+            pale = between(0.45, 1)
+            red, green, blue = np.multiply(field.grain_colour, pale) + np.multiply(field.leaf_colour, 1.15 - 1.15 * pale)
+            field = replace(
+                field,
+                headed=between(0.1, 0.6),
+                panicle_rise=between(-0.05, 0.06),
+                panicle_girth=between(0.0007, 0.0016),
+                branch_spread=between(0.01, 0.05),
+                grain_colour=(red, green, blue),
+            )
+        if stage == "erect":  # japonica's short, packed panicles
+            field = replace(field, panicle_girth=between(0.002, 0.0035), branch_spread=between(0.02, 0.07))
+        if stage == "lodged":
+            field = replace(field, lean=between(0.8, 1.2), yellowed=between(0.2, 0.9), headed=between(0.2, 0.45))
+        if rng.random() < 0.25:  # leaves that flash in the sun are as bright as any panicle
+            field = replace(field, gloss=between(0.5, 1.3), sun=between(0.55, 0.9))
+        if rng.random() < 0.2:  # weeds grow where the stand is thin
+            field = replace(field, weeds=between(10, 80), tillers=between(3, 9))
+        return field
+
+    @classmethod
+    def _ordinary(cls, ripeness: float, droop: float, rng: np.random.Generator) -> Field:
+        between = rng.uniform
 
         def shade(palette: Array, place: float) -> Colour:
             steps = np.linspace(0, 1, len(palette))

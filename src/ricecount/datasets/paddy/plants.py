@@ -1,7 +1,7 @@
 """Rice plants as small flat facets. Ground positions are complex numbers, x + iy, in metres."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ REACH = 0.45  # plants this far outside the picture may lean into it
 STRAW = np.array([205, 185, 95])
 LEAF_DROPS = (0.0, 0.07, 0.16, 0.28)  # each tiller's leaves, by their distance below the collar
 BRANCHES, GRAINS_A_BRANCH = 9, 13
+WEED_LEAVES = 12
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def grow(field: Field, width: float, height: float, rng: np.random.Generator) ->
     headed = rng.random(len(hill)) < field.headed
     parts = [_leaves(field, necks - drop * leans, collars - drop, leans, rng) for drop in LEAF_DROPS]
     parts.append(_panicles(field, necks[headed], collars[headed] + field.panicle_rise, leans[headed], rng))
+    if field.weeds:
+        parts.append(_weeds(field, width, height, rng))
     columns = [np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True)]
     everything = Facets(*columns)
     x, y = everything.corners[:, 0].real, everything.corners[:, 0].imag
@@ -84,6 +87,17 @@ def _leaves(field: Field, bases: Array, heights: Array, leans: Array, rng: np.ra
     return Facets(corners, tops, slopes, colours, np.zeros(len(tops), int))
 
 
+def _weeds(field: Field, width: float, height: float, rng: np.random.Generator) -> Facets:
+    """Sprigs of short, broad leaves, some of which reach the canopy's top."""
+    count, length = max(rng.poisson(field.weeds * width * height), 1), rng.uniform(0.02, 0.08)
+    red, green, blue = np.multiply(field.leaf_colour, rng.uniform(0.9, 1.5)) * (rng.uniform(1, 1.3), 1, 1)
+    weed = replace(field, leaf_length=length, leaf_width=length * rng.uniform(0.25, 0.7), leaf_tilt=1)
+    places = (rng.uniform(0, width, count) + 1j * rng.uniform(0, height, count)).repeat(WEED_LEAVES)
+    heights = rng.uniform(0.3, 1.3 * COLLAR, count).repeat(WEED_LEAVES) + rng.normal(0, 0.02, len(places))
+    bases = places + length / 3 * _scatter(len(places), rng)
+    return _leaves(replace(weed, leaf_colour=(red, green, blue)), bases, heights, np.zeros(len(places)), rng)
+
+
 def _panicles(field: Field, necks: Array, heights: Array, leans: Array, rng: np.random.Generator) -> Facets:
     """Branches follow the arching axis, and part from it towards their tips."""
     count, along = len(necks), np.linspace(0, 1, 32)
@@ -98,7 +112,8 @@ def _panicles(field: Field, necks: Array, heights: Array, leans: Array, rng: np.
     out = np.linspace(0.1, 1, GRAINS_A_BRANCH)
     place = ((np.linspace(0, 0.55, BRANCHES)[:, None] + 0.45 * out) * (len(along) - 1)).astype(int)
     away = field.branch_spread * (0.7 * _scatter((count, BRANCHES, 1), rng) + 0.7 * _scatter((count, 1, 1), rng))
-    centres = axis[panicle, place] + away * out * 0.45 * lengths[..., None] + 0.0016 * _scatter(shape, rng)
+    centres = axis[panicle, place] + away * out * 0.45 * lengths[..., None]
+    centres += field.panicle_girth * _scatter(shape, rng)
     pointing = headings[panicle, place] * np.sin(angles[panicle, place]) + away + 0.2 * _scatter(shape, rng)
     seen = np.abs(pointing).clip(0.5, 1)  # a grain that points at the camera is short
     outline = np.stack([seen, np.full(shape, 0.5j), -seen, np.full(shape, -0.5j)], -1) * field.grain_length * 0.6
