@@ -34,6 +34,7 @@ class Geometry(Settings):
     typical_length: PositiveFloat = Field(description="The median")
     long_length: PositiveFloat = Field(description="The 90th percentile; windows overlap by this")
     typical_mm: PositiveFloat | None = Field(None, description="The median on the ground, where it is known")
+    tolerance: float | None = Field(None, ge=1, description="The factor by which `auto` lets lengths be off")
 
 
 class Card(Settings):

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ricecount.bundle import Bundle
 from ricecount.cores import Spread, map_in_threads
 from ricecount.counting.engine import Engine
+from ricecount.counting.flags import flags_of
 from ricecount.counting.ground import Ground, ground_of, outline_in, with_density
 from ricecount.counting.jobs import Job, Source, for_each
 from ricecount.counting.options import Options
 from ricecount.counting.result import Count, Failure
-from ricecount.counting.scale import scale_for_ground
 from ricecount.counting.survey import PhotoSurvey, Watch, unwatched
 from ricecount.errors import ImageError
 from ricecount.images.camera import Camera, read_camera
@@ -63,10 +63,12 @@ class Counter(Engine):
         ground, region = ground_of(camera, options), outline_in(photo.width, photo.height, options)
         survey = PhotoSurvey(self, photo, watch, most_pixels)
         check_size(photo.width, photo.height, most_pixels)
-        scale, note = self._settle_scale(options, ground, survey.find_scale)
+        scale, note = survey.find_scale(ground.gsd_mm) if options.scale == "auto" else (options.scale, None)
         check_size(*photo.size_at(scale), most_pixels)
-        found = survey.detect(scale, self.thresholds_from(options.min_score))
-        result = Count(None, photo.width, photo.height, found, scale, self.model, region=region, note=note)
+        thresholds = self.thresholds_from(options.min_score)
+        found = survey.detect(scale, thresholds)
+        flags = flags_of(survey.appearance(scale, thresholds), found, self.thresholds)
+        result = Count(None, photo.width, photo.height, found, scale, self.model, region=region, note=note, flags=flags)
         if place := camera.position:
             result = replace(result, latitude=round(place.latitude, 8), longitude=round(place.longitude, 8))
         return with_density(result, ground, options.area_m2)
@@ -77,15 +79,8 @@ class Counter(Engine):
         region = outline_in(mosaic.width, mosaic.height, options)
         gsd_mm = 1000 * math.sqrt(mosaic.georeference.pixel_m2) if mosaic.georeference else options.gsd_mm
         ground = Ground(gsd_mm, "no area: it has no CRS; give --gsd-mm")
-        scale, note = self._settle_scale(options, ground, lambda: strips.find_scale(self, mosaic))
+        scale, note = strips.find_scale(self, mosaic, gsd_mm) if options.scale == "auto" else (options.scale, None)
         found, gaps = strips.detect(self, mosaic, scale, self.thresholds_from(options.min_score), spread)
         result = Count(None, mosaic.width, mosaic.height, found, scale, self.model, region=region, note=note, gaps=gaps)
-        return with_density(result, ground, options.area_m2)
-
-    def _settle_scale(
-        self, options: Options, ground: Ground, from_picture: Callable[[], tuple[float, str | None]]
-    ) -> tuple[float, str | None]:
-        if options.scale != "auto":
-            return options.scale, None
-        known = ground.gsd_mm and scale_for_ground(self.geometry, ground.gsd_mm)
-        return (known, None) if known else from_picture()
+        flags = flags_of(strips.appearance(mosaic, scale), found, self.thresholds)
+        return with_density(replace(result, flags=flags), ground, options.area_m2)

@@ -37,4 +37,5 @@ class Engine:
 
     def look_at_patches(self, patch: Callable[[Window], Array], width: int, height: int, across: int) -> Look:
         picture, filled = patchwork(patch, width, height, across)
-        return Look.at(self.detect_in(picture, len(picture), len(picture), self.thresholds), filled)
+        found = self.detect_in(picture, picture.shape[1], picture.shape[0], self.thresholds)
+        return Look.at(found, filled, self.thresholds.score)

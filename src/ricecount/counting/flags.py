@@ -2,6 +2,12 @@
 
 from typing import Literal
 
+import numpy as np
+
+from ricecount.bundle import Thresholds
+from ricecount.detections import Detections
+from ricecount.images.appearance import Appearance
+
 Flag = Literal["blurred", "dark", "overexposed", "grey", "unfamiliar"]
 
 MEANINGS: dict[Flag, str] = {
@@ -11,3 +17,23 @@ MEANINGS: dict[Flag, str] = {
     "grey": "without colour",
     "unfamiliar": "unlike what the model knows",
 }
+
+LEAST_SHARPNESS = 0.2
+LEAST_HIGHLIGHTS = 60  # grey levels
+MOST_CLIPPED = 0.35
+LEAST_COLOUR = 0.04
+LEAST_MARGIN, FEWEST_BOXES = 0.2, 10
+
+
+def flags_of(appearance: Appearance, found: Detections, thresholds: Thresholds) -> list[Flag] | None:
+    """`appearance` is of the picture at the scale that it was counted at."""
+    # Where most scores barely pass, a little more or less of anything moves many across the threshold.
+    margins = (found.above(thresholds.score).scores - thresholds.score) / (1 - thresholds.score)
+    doubts: dict[Flag, bool] = {
+        "blurred": appearance.sharpness < LEAST_SHARPNESS,
+        "dark": appearance.highlights < LEAST_HIGHLIGHTS,
+        "overexposed": appearance.clipped > MOST_CLIPPED,
+        "grey": appearance.colour < LEAST_COLOUR,
+        "unfamiliar": len(margins) >= FEWEST_BOXES and float(np.mean(margins)) < LEAST_MARGIN,
+    }
+    return [flag for flag, holds in doubts.items() if holds] or None

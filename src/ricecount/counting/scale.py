@@ -1,7 +1,8 @@
 """`--scale auto`: the factor that brings panicles to the length that a model knows.
 
-Factors are the model's own times a power of two. A step is so coarse that the plots of one flight seldom differ in
-it, and a JPEG decoder takes such steps for free.
+The ground resolution suggests a scale, and without one the model's own is expected. The network measures the
+panicles, where it is surest among halved and doubled sizes of the picture. The expected scale then moves just far
+enough to bring them within the model's tolerance.
 """
 
 import math
@@ -13,16 +14,18 @@ from itertools import product
 import numpy as np
 
 from ricecount.bundle import Geometry
+from ricecount.counting.options import SMALLEST_SCALE
 from ricecount.detections import Array, Detections
 from ricecount.errors import TooCoarseError
-from ricecount.images.windows import BLANK, Window
+from ricecount.images.windows import BLANK, Window, round_up
 
 LARGEST_STEP = 4.0
+SMALLEST_SIDE = 96  # pixels: a picture reduced further shows too few panicles to judge by
 SHORTEST_PANICLE = 8  # pixels of the photo
-SHORT, LONG = 0.8, 1.5  # times the typical length: panicles between these are left as they are
-SHORT_AT_HOME, LONG_AT_HOME = 0.7, 1.8  # the same at the model's own scale, if they are clearer there
-CONVINCING, WEAK, FAINT = 0.03, 0.008, 0.002  # of `Look.evidence`
-HOME_ADVANTAGE = 1.2  # for the model's own scale
+AIM = 1.1  # times the typical length: short panicles cost a network more than long ones
+TOLERANCE = 1.25  # as a factor, for a model whose card gives none
+FINE_STEPS = 8  # to a doubling; scales are rounded to these, so that a flight needs few window shapes
+CLEAR, FAINT = 0.04, 0.0005  # of `Look.evidence`
 PATCH = 384
 
 NOTHING_SEEN = "no panicles stand out at any scale: there are few or none, or the picture is too coarse to show them"
@@ -36,90 +39,83 @@ class Look:
     length: float  # of its typical box
 
     @classmethod
-    def at(cls, found: Detections, pixels: float) -> "Look":
-        if not len(found):
+    def at(cls, found: Detections, pixels: float, min_score: float) -> "Look":
+        lengths, weights = found.sizes.max(axis=1), np.square((found.scores - min_score) / (1 - min_score))
+        if not weights.any():
             return cls(0, 0)
-        lengths, weights = found.sizes.max(axis=1), found.scores**3
-        typical = np.quantile(lengths, 0.5, weights=weights, method="inverted_cdf")
-        return cls(float((weights * lengths**2).sum() / pixels), float(typical))
+        # In a tiny picture one false box would be a large share.
+        evidence = (weights * lengths**2).sum() / max(pixels, PATCH**2)
+        return cls(float(evidence), math.exp(np.average(np.log(lengths), weights=weights)))
 
 
-def scale_for_ground(geometry: Geometry, gsd_mm: float) -> float | None:
-    """None for a model that does not know how long its objects are on the ground."""
-    if geometry.typical_mm is None:
-        return None
+def expected_scale(geometry: Geometry, gsd_mm: float | None) -> float:
+    if not (gsd_mm and geometry.typical_mm):
+        return geometry.scale
     length = geometry.typical_mm / gsd_mm
     _check_length(length, f"at {gsd_mm:.3g} mm a pixel, ")
-    steps = round(math.log2(geometry.typical_length / length / geometry.scale))
-    return min(geometry.scale * 2.0**steps, LARGEST_STEP)
+    return AIM * geometry.typical_length / length
 
 
 def steps_between(geometry: Geometry, smallest: float, largest: float) -> list[float]:
-    """The model's own scale is always one of them."""
+    """The scales to look at. The model's own is always one of them."""
     steps = (geometry.scale * 2.0**power for power in range(-8, 9))
     return [step for step in steps if smallest <= step <= min(largest, LARGEST_STEP) or step == geometry.scale]
 
 
-def scale_for_picture(
-    geometry: Geometry, look_at: Callable[[float], Look], steps: list[float], first: float
+def choose_scale(
+    geometry: Geometry, look_at: Callable[[float], Look], steps: list[float], expected: float, first: float
 ) -> tuple[float, str | None]:
-    """The scale, and a note if the picture gave no sign of one. It looks at as few steps as it can."""
-    look, unenlarged = cache(look_at), max(geometry.scale, 1)
+    """The scale, and a note if the picture gave no sign of one. Looking starts at the step nearest to `first`."""
+    look, tolerance = cache(look_at), geometry.tolerance or TOLERANCE
 
-    def promise(scale: float) -> float:
-        return look(scale).evidence * (HOME_ADVANTAGE if scale == geometry.scale else 1)
+    def evidence(step: float) -> float:
+        return look(step).evidence / max(step / max(geometry.scale, 1), 1)  # an enlargement's blur makes false boxes
 
-    def is_blur(step: float) -> bool:
-        """Panicles grow with an enlargement. The false boxes that its blur makes are as long as before."""
-        if step <= unenlarged:
-            return False
-        return look(step / 2).evidence >= FAINT and look(step / 2).length >= look(step).length
+    def for_length(length: float) -> float:
+        wanted = AIM * geometry.typical_length / length
+        scale = min(max(expected, wanted / tolerance), wanted * tolerance)
+        return _rounded(geometry, min(scale, steps[-1]))
 
-    def convincing(some: list[float]) -> float | None:
-        return next((step for step in some if look(step).evidence >= CONVINCING and not is_blur(step)), None)
-
-    likeliest = sorted(steps, key=lambda step: (step != first, abs(math.log(step / geometry.scale))))
-    usual = [step for step in likeliest if step <= unenlarged]
-    scale = convincing(usual) or max(usual, key=promise)
-    if look(scale).evidence < WEAK:  # enlargements come last, as their blur makes false boxes
-        scale = convincing(likeliest) or (scale if look(scale).evidence >= FAINT else geometry.scale)
-    while 0 < look(scale).length < SHORT * geometry.typical_length and scale * 2 in steps:
-        # Straight there, as each step on the way may decode the photo again.
-        wanted = scale * SHORT * geometry.typical_length / look(scale).length
-        larger = next((step for step in steps if step >= wanted), steps[-1])
-        may_stay = scale == geometry.scale and look(scale).length > SHORT_AT_HOME * geometry.typical_length
-        if may_stay and look(scale).evidence > max(HOME_ADVANTAGE * look(larger).evidence, CONVINCING):
+    likeliest = sorted(steps, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
+    best = next((step for step in likeliest if evidence(step) >= CLEAR), None) or max(likeliest, key=evidence)
+    if evidence(best) < FAINT:
+        return _rounded(geometry, min(expected, steps[-1])), NOTHING_SEEN
+    if evidence(best) >= CLEAR and for_length(look(best).length / best) == best == expected:
+        return best, None
+    while True:
+        near = [step for step in (best, best * 2, best / 2) if step in steps and evidence(step)]
+        if (surest := max(near, key=evidence)) == best:
             break
-        scale = larger
-    while look(scale).length > LONG * geometry.typical_length and scale / 2 in steps:
-        # A network copes better with long panicles than with short, and knows the longest of its own photos.
-        may_stay = scale == geometry.scale and look(scale).length < LONG_AT_HOME * geometry.typical_length
-        half = look(scale / 2)
-        if half.length < SHORT * geometry.typical_length or (may_stay and half.evidence < promise(scale)):
-            break
-        scale /= 2
-    if scale > geometry.scale and look(scale).evidence >= CONVINCING:
-        _check_length(look(scale).length / scale, "")
-    return scale, NOTHING_SEEN if look(scale).evidence < FAINT else None
+        best = surest
+    # Boxes come out too long in a reduced picture and too short in an enlarged one, so the errors cancel.
+    lengths, weights = [look(step).length / step for step in near], [evidence(step) ** 2 for step in near]
+    length = math.exp(np.average(np.log(lengths), weights=weights))
+    if look(best).evidence >= CLEAR and best > geometry.scale:
+        _check_length(length, "")
+    return for_length(length), None
+
+
+def _rounded(geometry: Geometry, scale: float) -> float:
+    octaves, fine = divmod(round(FINE_STEPS * math.log2(scale / geometry.scale)), FINE_STEPS)
+    return max(geometry.scale * 2.0**octaves * round(2.0 ** (fine / FINE_STEPS), 2), SMALLEST_SCALE)
 
 
 def patchwork(patch: Callable[[Window], Array], width: int, height: int, across: int) -> tuple[Array, int]:
-    """Evenly spread patches side by side, in one picture of a fixed size; and how many pixels they fill."""
-    picture = np.full((across * PATCH, across * PATCH, 3), BLANK, np.uint8)
-    filled = 0
+    """Evenly spread patches side by side, in a picture of few possible sizes; and how many pixels they fill."""
+    shape = [min(round_up(side, PATCH // 2), across * PATCH) for side in (height, width)]
+    picture, filled = np.full((*shape, 3), BLANK, np.uint8), 0
     for (row, y, rows), (column, x, columns) in product(_spread(height, across), _spread(width, across)):
         picture[Window(column * PATCH, row * PATCH, columns, rows).slices] = patch(Window(x, y, columns, rows))
         filled += rows * columns
     return picture, filled
 
 
-def _spread(length: int, most: int) -> list[tuple[int, int, int]]:
+def _spread(length: int, count: int) -> list[tuple[int, int, int]]:
     """Along one axis: each patch's number, start and size."""
-    count = min(math.ceil(length / PATCH), most)
-    size = min(length // count, PATCH)
-    return [
-        (number, number * size + (number + 1) * (length - count * size) // (count + 1), size) for number in range(count)
-    ]
+    if length <= count * PATCH:
+        return [(0, 0, length)]
+    gap = (length - count * PATCH) / (count + 1)
+    return [(number, number * PATCH + int((number + 1) * gap), PATCH) for number in range(count)]
 
 
 def _check_length(length: float, cause: str) -> None:

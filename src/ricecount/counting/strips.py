@@ -13,26 +13,31 @@ from ricecount.bundle import Thresholds
 from ricecount.cores import Spread, map_in_threads, photos_in_flight
 from ricecount.counting.engine import Engine
 from ricecount.counting.merge import merge
-from ricecount.counting.scale import Look, scale_for_picture, steps_between
-from ricecount.counting.survey import SMALLEST_SIDE, as_displayed
+from ricecount.counting.scale import SMALLEST_SIDE, Look, choose_scale, expected_scale, patchwork, steps_between
+from ricecount.counting.survey import as_displayed
 from ricecount.detections import Array, Detections
+from ricecount.images.appearance import Appearance
 from ricecount.images.mosaic import Mosaic
 from ricecount.images.windows import Window
 
+PATCHES_ACROSS = 4
 WINDOWS_A_STRIP = 6
 PIXELS_IN_FLIGHT = 160_000_000
 COARSEST_STEP = 1 / 16  # a look at a coarser one would read most of the file
 SPECK = 32  # pixels: smaller gaps are deep shadows that happen to equal the nodata value
 
 
-def find_scale(engine: Engine, mosaic: Mosaic) -> tuple[float, str | None]:
+def find_scale(engine: Engine, mosaic: Mosaic, gsd_mm: float | None) -> tuple[float, str | None]:
     def look_at(scale: float) -> Look:
-        return engine.look_at_patches(partial(mosaic.patch, scale=scale), *mosaic.size_at(scale), across=4)
+        return engine.look_at_patches(partial(mosaic.patch, scale=scale), *mosaic.size_at(scale), PATCHES_ACROSS)
 
     smallest = max(SMALLEST_SIDE / min(mosaic.width, mosaic.height), COARSEST_STEP)
-    return scale_for_picture(
-        engine.geometry, look_at, steps_between(engine.geometry, smallest, np.inf), engine.geometry.scale
-    )
+    steps, expected = steps_between(engine.geometry, smallest, np.inf), expected_scale(engine.geometry, gsd_mm)
+    return choose_scale(engine.geometry, look_at, steps, expected, first=expected)
+
+
+def appearance(mosaic: Mosaic, scale: float) -> Appearance:
+    return Appearance.of(patchwork(partial(mosaic.patch, scale=scale), *mosaic.size_at(scale), PATCHES_ACROSS)[0])
 
 
 def detect(

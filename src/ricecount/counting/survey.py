@@ -9,15 +9,16 @@ from typing import Any
 from ricecount.bundle import Thresholds
 from ricecount.counting.engine import Engine
 from ricecount.counting.merge import merge
-from ricecount.counting.scale import Look, scale_for_picture, steps_between
+from ricecount.counting.scale import SMALLEST_SIDE, Look, choose_scale, expected_scale, steps_between
 from ricecount.detections import Array, Detections
+from ricecount.images.appearance import Appearance
 from ricecount.images.photo import MAX_PIXELS, Photo, Picture
 from ricecount.images.pyramid import Pyramid
 from ricecount.images.windows import Window
 
 Watch = Callable[[str, Any], None]  # told of each finished stage, with what it made; None until the last time
 
-SMALLEST_SIDE = 96  # pixels: a picture reduced further shows too few panicles to judge by
+PATCHES_ACROSS = 2
 
 
 def unwatched(stage: str, product: Any) -> None:
@@ -36,13 +37,16 @@ class PhotoSurvey:
         self._pyramid = Pyramid(photo)
         self._passes: dict[tuple[float, Thresholds], _Pass] = {}
 
-    def find_scale(self) -> tuple[float, str | None]:
+    def find_scale(self, gsd_mm: float | None = None) -> tuple[float, str | None]:
         photo, geometry = self.photo, self.engine.geometry
         largest = (self.most_pixels / (photo.width * photo.height)) ** 0.5
         steps = steps_between(geometry, SMALLEST_SIDE / min(photo.width, photo.height), largest)
-        # Start where the whole photo is cheap to see. For a tile or a close-up, that look is also the count.
-        first = max((step for step in steps if step <= geometry.scale and self._fits(step)), default=steps[0])
-        return scale_for_picture(geometry, self._look, steps, first)
+        first = expected = expected_scale(geometry, gsd_mm)
+        if expected == geometry.scale and not self._fits(expected):
+            # A large photo mostly has large panicles, and is far cheaper to decode reduced.
+            first = max(filter(self._fits, steps), default=steps[0])
+            self._pyramid.at(2 * first)  # one decoding serves the steps on both sides
+        return choose_scale(geometry, self._look, steps, expected, first)
 
     def detect(self, scale: float, thresholds: Thresholds) -> Detections:
         """In the photo's own pixels."""
@@ -51,21 +55,25 @@ class PhotoSurvey:
         self.watch("merge", done.found)
         return as_displayed(done.found, self.photo, scale)
 
+    def appearance(self, scale: float, thresholds: Thresholds) -> Appearance:
+        return Appearance.of(self._pass(scale, thresholds).pixels)
+
     def _fits(self, scale: float) -> bool:
         return max(self.photo.width, self.photo.height) * scale <= self.engine.window
 
     def _look(self, scale: float) -> Look:
         width, height = self.photo.size_at(scale)
-        if self._fits(scale):
+        if scale == self.engine.geometry.scale and self._fits(scale):  # this look is often the count too
             self._pyramid.at(scale)
-            return Look.at(self._pass(scale, self.engine.thresholds).found, width * height)
+            thresholds = self.engine.thresholds
+            return Look.at(self._pass(scale, thresholds).found, width * height, thresholds.score)
 
         def patch(window: Window) -> Array:
             pixels = self._pyramid.patch(window, scale)
             self.watch("decode", None)
             return pixels
 
-        look = self.engine.look_at_patches(patch, width, height, across=2)
+        look = self.engine.look_at_patches(patch, width, height, PATCHES_ACROSS)
         self.watch("infer", None)
         return look
 

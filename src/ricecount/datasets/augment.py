@@ -139,7 +139,7 @@ def recolour(pixels: Array, strengths: Augmentation, effects: Set[Effect], rng: 
         grain = rng.standard_normal(pixels.shape, np.float32) * np.float32(rng.random() * strengths.noise)
         pixels = (pixels + grain).round().clip(0, 255).astype(np.uint8)
     if "jpeg" in effects and strengths.jpeg and rng.random() < strengths.jpeg:
-        pixels = saved_as_jpeg(pixels, min(COARSEST_JPEG ** rng.uniform(-1, 0.5), 1), int(rng.integers(60, 96)))
+        pixels = saved_as_jpeg(pixels, min(COARSEST_JPEG ** rng.uniform(-1, 1), 1), int(rng.integers(60, 96)))
     return pixels
 
 

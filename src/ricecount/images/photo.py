@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
@@ -117,8 +118,8 @@ class Photo:
         return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
 
     def decoding_scale(self, scale: float) -> float:
-        """A JPEG is reduced while it is decoded."""
-        return scale if self.is_jpeg and scale <= 0.5 else 1
+        """A JPEG is halved up to three times while it is decoded."""
+        return min(max(2.0 ** math.ceil(math.log2(scale)), 1 / 8), 1) if self.is_jpeg else 1
 
     def decoded(self, scale: float) -> Photo:
         """The same photo, holding pixels that are just fine enough for `scale` in place of its file."""

@@ -1,22 +1,32 @@
 """Turns one model's weights into a tuned bundle."""
 
 import shutil
+from pathlib import Path
 
 from safetensors.torch import load_file
 
 from ricecount.bundle import CARD, WEIGHTS, Card
+from ricecount.errors import SettingError
 from ricecount.labels.folder import find_labelled
 from ricecount.networks.catalogue import build_network
+from ricecount.networks.contract import Detector
 from ricecount.pipeline.params import Params
 from ricecount.training.export import export_bundle
 from ricecount.workspace import Workspace
 
 
+def read_trained(folder: Path) -> tuple[Card, Detector]:
+    card = Card.model_validate_json((folder / CARD).read_bytes())
+    network = build_network(card.network, card.options)
+    network.load_state_dict(load_file(folder / WEIGHTS))
+    return card, network
+
+
 def run(workspace: Workspace, params: Params, name: str) -> None:
     trained, folder = workspace.trained(name), workspace.exported(name)
-    card = Card.model_validate_json((trained / CARD).read_bytes())
-    network = build_network(card.network, card.options)
-    network.load_state_dict(load_file(trained / WEIGHTS))
+    card, network = read_trained(trained)
+    if card.network == "teacher":
+        raise SettingError(f"params.yaml: {name} is a teacher, which labels pictures and is too slow to be exported")
     tiles, validation = (find_labelled(workspace.prepared / part) for part in ("train", "val"))
     bundle = export_bundle(network, card, tiles, validation, folder)
     shutil.copyfile(trained / WEIGHTS, folder / WEIGHTS)

@@ -39,7 +39,9 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     if start:
         # Its thresholds hold only for scores of its own kind, and it would forget how to count a poor photo.
         recipe = _inherit(recipe, start.card.training.get("recipe", {}), {"softness", "crowding"})
-        augmentation = _inherit(augmentation, start.card.training.get("augment", {}), {"exposure", "saturation", "jpeg"})
+        augmentation = _inherit(
+            augmentation, start.card.training.get("augment", {}), {"exposure", "saturation", "jpeg"}
+        )
     tiles = find_labelled(workspace.prepared / "train")
     copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
     steps = recipe.total_steps(len(tiles), params.augment.copies)

@@ -13,7 +13,7 @@ from ricecount.images.windows import Window, cut
 from ricecount.offline import CACHE
 from ricecount.runtimes.cpu import CpuRuntime
 
-SHAPES_KEPT = 8  # finding one photo's scale may take six
+SHAPES_KEPT = 16  # finding one photo's scale may take five, and the photos of a flight differ by a few steps
 
 
 class OpenVinoRuntime(CpuRuntime):

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ricecount.images.appearance import sharpness_along, some_rows
+
 
 class Trace:
     """Watches one count, for the seconds of each stage and the photo's signals."""
@@ -25,13 +27,6 @@ class Trace:
 
 
 def _appearance(pixels: Any) -> dict[str, float]:
-    """From about 64 rows of the green channel."""
-    rows = pixels[:: max(len(pixels) // 64, 1), :, 1]
-    green = np.asarray(rows if isinstance(rows, np.ndarray) else rows.cpu(), np.float32)
-    signals = {"brightness": float(green.mean()) / 255}
-    # Blur takes more from the curvature over short steps than over long ones, whatever the contrast. Between
-    # neighbours, noise would hide that.
-    fine, coarse = (np.square(np.diff(green[:, ::step], 2)).sum() * step for step in (2, 6))
-    if coarse:
-        signals["sharpness"] = float(np.sqrt(fine / coarse))
-    return signals
+    green = some_rows(pixels)[..., 1]
+    signals = {"brightness": float(green.mean()) / 255, "sharpness": sharpness_along(green)}
+    return {name: value for name, value in signals.items() if value is not None}

@@ -63,7 +63,9 @@ class Field:
         field, between = cls._ordinary(ripeness, droop, rng), rng.uniform
         if stage == "heading":  # still half in the sheath, and hardly paler than the leaves
             pale = between(0.45, 1)
-            red, green, blue = np.multiply(field.grain_colour, pale) + np.multiply(field.leaf_colour, 1.15 - 1.15 * pale)
+            red, green, blue = np.multiply(field.grain_colour, pale) + np.multiply(
+                field.leaf_colour, 1.15 - 1.15 * pale
+            )
             field = replace(
                 field,
                 headed=between(0.1, 0.6),

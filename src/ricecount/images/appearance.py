@@ -1,0 +1,51 @@
+"""How sharp, bright and colourful a picture is, from a sample of its rows and columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ricecount.detections import Array
+from ricecount.images.windows import BLANK
+
+LINES = 64
+BURNT = 250  # grey levels
+
+
+@dataclass(frozen=True)
+class Appearance:
+    sharpness: float  # in the worse direction, as a moving camera blurs only one
+    highlights: float  # the level that a twentieth of the pixels pass
+    clipped: float  # the share of pixels with a channel at its limit
+    colour: float  # the mean spread of a pixel's channels, over the mean of its brightest
+
+    @classmethod
+    def of(cls, pixels: Any) -> Appearance:
+        """Of an array or a tensor, [height, width, 3]. Blank pixels have no say."""
+        rows, columns = some_rows(pixels), some_rows(pixels.swapaxes(0, 1))
+        sharpness = [value for lines in (rows, columns) if (value := sharpness_along(lines[..., 1])) is not None]
+        red, green, blue = np.moveaxis(rows[:, :: max(rows.shape[1] // (4 * LINES), 1)], 2, 0)
+        high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
+        shown = (high != BLANK) | (low != BLANK)
+        high, low = (high[shown], low[shown]) if shown.any() else (high, low)
+        return cls(
+            min(sharpness, default=1),
+            float(np.percentile(high, 95)),
+            float((high >= BURNT).mean()),
+            float((high - low).mean() / max(high.mean(), 1)),
+        )
+
+
+def some_rows(pixels: Any) -> Array:
+    rows = pixels[:: max(len(pixels) // LINES, 1)]
+    return np.asarray(rows if isinstance(rows, np.ndarray) else rows.cpu())
+
+
+def sharpness_along(lines: Array) -> float | None:
+    """None where the lines are flat."""
+    # Blur takes more from the curvature over short steps than over long ones, whatever the contrast. Between
+    # neighbours, noise would hide that.
+    fine, coarse = (np.square(np.diff(lines[:, ::step].astype(np.float32), 2)).sum() * step for step in (2, 6))
+    return float(np.sqrt(fine / coarse)) if coarse else None
