@@ -45,7 +45,7 @@ def test_out_writes_a_safe_csv_boxes_and_overlays(flight):
     for row, result in zip(rows, results, strict=True):
         stored = json.loads((flight / f"out/boxes/{result['file']}.json").read_text())
         assert int(row["count"]) == len(stored["boxes"]) == result["count"]
-        assert Image.open(flight / f"out/overlays/{result['file']}.jpg").size == (500, 380)
+        assert Image.open(flight / f"out/overlays/{result['file']}.jpg").size == (1000, 760)
 
 
 def test_a_users_own_counts_csv_is_not_overwritten(flight):

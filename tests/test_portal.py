@@ -1,4 +1,5 @@
 import csv
+import io
 import zipfile
 
 import numpy as np
@@ -7,6 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from servers import serving
 
+from ricecount.counting.flags import MEANINGS
 from ricecount.datasets.importing import Choices, import_source
 from ricecount.labels.folder import find_labelled
 
@@ -67,7 +69,7 @@ def test_photos_are_counted_and_downloaded(portal, flight, counter, tmp_path):
     assert (rows[2]["file"], failed["count"]) == ("'=1+1.jpeg", "")
     assert "not a JPEG" in failed["error"]
     with zipfile.ZipFile(download(portal, "Overlays", tmp_path)) as overlays:
-        assert [Image.open(overlays.open(name)).size for name in set(overlays.namelist())] == [(500, 380)] * 4
+        assert [Image.open(overlays.open(name)).size for name in set(overlays.namelist())] == [(1000, 760)] * 4
 
 
 def test_corrections_survive_a_reload_and_import_as_labels(portal, flight, counter, tmp_path):
@@ -120,6 +122,33 @@ def test_a_plot_outline_and_its_area_give_the_count_and_density_of_the_service(p
             expected = counter.count(photo, region=row["region"], area_m2=0.5)
             assert (int(row["count"]), float(row["per_m2"])) == (expected.count, expected.per_m2)
             assert (len(expected.region), expected.count < int(row["model_count"])) == (4, True)
+
+
+def test_flags_show_and_dots_give_way_to_boxes_for_correcting(portal, flight, tmp_path):
+    def flagged(route):
+        box = {"count": 1, "boxes": [[200, 140, 300, 240]], "scores": [0.9], "flags": ["blurred", "dark"]}
+        route.fulfill(json={"file": "a.jpg", "width": 500, "height": 380, "scale": 1, "model": "m"} | box)
+
+    def is_marked(x, y):
+        left, top = on_screen(portal, x, y)
+        shot = portal.screenshot(clip={"x": left - 2, "y": top - 2, "width": 4, "height": 4})
+        return (np.asarray(Image.open(io.BytesIO(shot)).convert("RGB")) == (255, 0, 200)).all(axis=2).any()
+
+    portal.route("**/count", flagged)
+    portal.set_input_files("#files", flight / "a.jpg")
+    expect(portal.locator("canvas")).to_have_attribute("aria-busy", "false")
+    assert (is_marked(250, 190), is_marked(200, 190)) == (True, False)
+    portal.get_by_role("button", name="Delete").click()
+    assert (is_marked(250, 190), is_marked(200, 190)) == (False, True)
+    portal.get_by_role("button", name="Move").click()
+    expect(portal.get_by_label("Marks")).to_have_value("dots")
+    portal.get_by_label("Marks").select_option("boxes")
+    assert is_marked(200, 190)
+
+    portal.reload()
+    expect(portal.locator(".flags")).to_have_text(f"In doubt: {MEANINGS['blurred']}; {MEANINGS['dark']}")
+    with download(portal, "CSV", tmp_path).open(encoding="utf-8-sig") as file:
+        assert next(csv.DictReader(file))["flags"] == "blurred dark"
 
 
 def test_it_zooms_pans_and_fits_a_phone(portal, flight):

@@ -25,7 +25,8 @@ def count(
     paths: Annotated[list[Path], typer.Argument(help="Photos or orthomosaics, or folders of them.")],
     model: Model = ricecount.DEFAULT_MODEL,
     out: Annotated[Path | None, typer.Option(help="Write tables, boxes, overlays and maps into this folder.")] = None,
-    overlays: Annotated[bool, typer.Option(help="With --out, draw the boxes on a copy of each photo.")] = True,
+    overlays: Annotated[bool, typer.Option(help="With --out, mark the panicles on a copy of each photo.")] = True,
+    overlay_style: Annotated[Literal["dots", "boxes"], typer.Option(help="How overlays mark a panicle.")] = "dots",
     labels: Annotated[
         Literal["yolo", "voc", "coco"] | None,
         typer.Option(help="With --out, write pre-labels to correct in this format."),
@@ -77,7 +78,7 @@ def count(
         else:
             counter = Counter.open(find_bundle(model), device)
         if out:
-            results = count_into(out, counter, jobs, overlays, spread, trial.outputs)
+            results = count_into(out, counter, jobs, overlay_style if overlays else None, spread, trial.outputs)
             if labels:
                 results = with_prelabels(results, out, labels)
         else:

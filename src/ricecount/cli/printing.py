@@ -4,7 +4,9 @@ import json
 import sys
 from collections.abc import Iterable
 
+from ricecount.counting.flags import MEANINGS
 from ricecount.counting.result import Count, Failure
+from ricecount.fields.rows import flag_cell
 from ricecount.results.trial import Trial
 
 
@@ -33,8 +35,9 @@ def print_tables(results: Iterable[Count | Failure], total: int, trial: Trial, m
             continue
         trial.add(result)
         size = {"Size": f"{result.width}×{result.height}", "Scale": result.scale}
+        ground = {"m²": result.area_m2, "Per m²": result.per_m2}
         pictures.append(
-            {"File": result.file, "Count": result.count, **size, "m²": result.area_m2, "Per m²": result.per_m2}
+            {"File": result.file, "Count": result.count, **size, **ground, "Flags": flag_cell(result.flags)}
         )
         if result.note:
             notes.setdefault(result.note, []).append(str(result.file))
@@ -46,11 +49,14 @@ def print_tables(results: Iterable[Count | Failure], total: int, trial: Trial, m
         "per_m2": "Per m²",
         "covered": "Covered",
         "photos": "Photos",
+        "flags": "Flags",
     }
     if len(trial.mosaics) > 1:
         titles["file"] = "File"
     print_table(pictures)
     print_table([{title: row.get(name) for name, title in titles.items()} for row in trial.rows])
+    for flag, number in trial.flags.items():
+        print(f"Flagged {flag} ({number} of {len(pictures)}): the picture is {MEANINGS[flag]}.")
     overall = "" if density is None else f" Weighted by area, they hold {density:.1f} panicles per m²."
     where = f" The results are in {trial.out}." if trial.out else ""
     print(f"{len(pictures)} of {total} photos counted with {model}.{overall}{where}")
@@ -68,7 +74,7 @@ def print_table(rows: list[dict[str, object]]) -> None:
 
     if not rows:
         return
-    table, titles = Table(), [title for title in rows[0] if any(row[title] is not None for row in rows)]
+    table, titles = Table(), [title for title in rows[0] if any(row[title] not in (None, "") for row in rows)]
     for title in titles:
         table.add_column(title, overflow="fold", justify="left" if isinstance(rows[0][title], str) else "right")
     for row in rows:

@@ -66,6 +66,7 @@ class Tally:
     per_m2: float | None
     latitude: float | None
     longitude: float | None
+    flags: list[Flag] | None
 
     @classmethod
     def of(cls, result: Count) -> "Tally":

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ricecount.counting.counter import Counter
+from ricecount.counting.flags import Flag
 from ricecount.counting.result import Failure
 from ricecount.errors import ImageError, LabelError, listing
 from ricecount.evaluation.measures import Measures, count_measures, measure
@@ -25,6 +26,7 @@ class Comparison:
     true: list[float]
     counted: list[int]
     measures: Measures
+    flags: list[list[Flag]] | None = None  # each photo's, where they were looked for
 
 
 def against_labels(
@@ -48,13 +50,15 @@ def against_counts(
 ) -> Comparison:
     index = PhotoIndex(photo.relative_to(folder).as_posix() for photo in find_photos(folder))
     cells = read_column(table, index, column, COUNT_COLUMNS)
-    true, counted, failures = [parse_count(*cell) for cell in cells.values()], [], []
+    true, counted, flags, failures = [parse_count(*cell) for cell in cells.values()], [], [], []
     for result in counter.count_many((folder / name for name in cells), scale, min_score):
         if isinstance(result, Failure):
             failures.append(f"{result.file}: {result.error}")
         else:
             counted.append(result.count)
+            flags.append(result.flags or [])
     if failures:
         raise ImageError(listing(failures))
     totals = {"photos": len(true), "panicles": round(sum(true))}
-    return Comparison(list(cells), true, counted, {**totals, **count_measures(np.array(counted), np.array(true))})
+    measures = {**totals, **count_measures(np.array(counted), np.array(true))}
+    return Comparison(list(cells), true, counted, measures, flags)

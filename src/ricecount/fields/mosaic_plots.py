@@ -14,7 +14,7 @@ from ricecount.fields.book import Book, Entry
 from ricecount.fields.coverage import members, seen_areas
 from ricecount.fields.ids import Ids
 from ricecount.fields.outlines import Outlines
-from ricecount.fields.rows import Row, extended, naming, with_entry
+from ricecount.fields.rows import Row, extended, flag_cell, naming, with_entry
 from ricecount.images.mosaic import Mosaic
 
 LEAST_COVERED = 0.005  # less is an outline that grazes the picture
@@ -71,6 +71,7 @@ class MosaicPlots:
                     "covered": round(covered, 3),
                 }
             row |= {"plot_area_m2": rounded(whole[number]), "file": result.file, "model": result.model}
+            row["flags"] = flag_cell(None if row["count"] is None else result.flags)
             row = with_entry(row, self.entries.get(plot), bool(self.book and self.book.gives_yield))
             rows.append(extended(row, self.outlines.attributes[number], "outline_"))
         return PlotCounts(rows, shapes, panicles)

@@ -11,7 +11,7 @@ from ricecount.counting.result import Tally, rounded
 from ricecount.errors import FieldError
 from ricecount.fields.book import Book, Entry
 from ricecount.fields.ids import Ids
-from ricecount.fields.rows import Row, naming, with_entry
+from ricecount.fields.rows import Row, flag_cell, naming, with_entry
 from ricecount.images.find import short_names
 from ricecount.labels.pairing import PhotoIndex
 from ricecount.labels.sheet import photo_named
@@ -88,6 +88,7 @@ class PhotoPlots:
                 "count_sd": _spread(counts),
                 "per_m2_sd": _spread([result.per_m2 for result in own if result.per_m2 is not None]),
                 "model": model,
+                "flags": flag_cell(flag for result in own for flag in result.flags or ()),
             }
             rows.append(with_entry(row, _as_one(entries), self.book.gives_yield))
         return rows

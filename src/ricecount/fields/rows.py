@@ -1,14 +1,21 @@
 """The rows of plots.csv."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ricecount.counting.flags import MEANINGS, Flag
 from ricecount.counting.result import rounded
 from ricecount.fields.book import Entry
 
 Row = dict[str, Any]
 
 TONNES_A_HECTARE = 0.01  # of one gram a square metre
+
+
+def flag_cell(flags: Iterable[Flag] | None) -> str:
+    """As every table and map has them: each once, and always in one order."""
+    given = set(flags or ())
+    return " ".join(flag for flag in MEANINGS if flag in given)
 
 
 def extended(row: Row, cells: Mapping[str, str], prefix: str) -> Row:
@@ -31,4 +38,5 @@ def naming(what: str, names: list[str]) -> list[str]:
 
 
 def columns_of(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys(name for row in rows for name in row))
+    """In the order of their first use, but with the flags last."""
+    return sorted(dict.fromkeys(name for row in rows for name in row), key=lambda name: name == "flags")

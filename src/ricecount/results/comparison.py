@@ -1,8 +1,10 @@
 """The folder that `evaluate --out` writes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ricecount.evaluation.compare import Comparison
+from ricecount.fields.rows import flag_cell
 from ricecount.images.find import RESULTS_MARK
 from ricecount.results.charts import count_chart
 from ricecount.results.table import spreadsheet
@@ -12,7 +14,15 @@ def write_comparison(folder: Path, comparison: Comparison, model: str) -> None:
     if not folder.exists():
         folder.mkdir(parents=True)
         (folder / RESULTS_MARK).touch()
-    with spreadsheet(folder / "comparison.csv", ("file", "true", "counted", "model")) as add_row:
-        for photo, true, counted in zip(comparison.photos, comparison.true, comparison.counted, strict=True):
-            add_row((photo, f"{true:g}", counted, model))
+    columns: dict[str, Sequence[object]] = {
+        "file": comparison.photos,
+        "true": [f"{true:g}" for true in comparison.true],
+        "counted": comparison.counted,
+        "model": [model] * len(comparison.photos),
+    }
+    if comparison.flags:
+        columns["flags"] = list(map(flag_cell, comparison.flags))
+    with spreadsheet(folder / "comparison.csv", list(columns)) as add_row:
+        for row in zip(*columns.values(), strict=True):
+            add_row(row)
     count_chart(comparison.true, comparison.counted, model).save(folder / "scatter.png")

@@ -15,16 +15,17 @@ from ricecount.counting.jobs import Job, for_each
 from ricecount.counting.result import Count, Failure
 from ricecount.detections import Detections
 from ricecount.errors import SettingError
+from ricecount.fields.rows import flag_cell
 from ricecount.images.find import RESULTS_MARK, short_names
 from ricecount.images.photo import MAX_PIXELS
 from ricecount.labels import prelabels
-from ricecount.results.overlay import overlay_jpeg
+from ricecount.results.overlay import Style, overlay_jpeg
 from ricecount.results.table import spreadsheet
 
 FORMAT = 1
 COLUMNS = (
     *("file", "count", "width", "height", "scale", "area_m2", "per_m2", "model", "error"),
-    *("latitude", "longitude", "note"),
+    *("latitude", "longitude", "note", "flags"),
 )
 
 
@@ -32,16 +33,16 @@ COLUMNS = (
 class _StoredJob(Job):
     record: Path
     overlay: Path
-    wants_overlay: bool
+    style: Style | None  # None: no overlay is wanted
     made_from: dict[str, Any]
 
 
 def count_into(
-    folder: Path, counter: Counter, jobs: Sequence[Job], overlays: bool, spread: Spread, also: Iterable[str] = ()
+    folder: Path, counter: Counter, jobs: Sequence[Job], style: Style | None, spread: Spread, also: Iterable[str] = ()
 ) -> Iterator[Count | Failure]:
     """Counts files and stores the results. A file is skipped if it and the settings are unchanged.
 
-    `also` are the names of what the caller will add to the folder.
+    `style` is that of the overlays, if any are wanted. `also` are the names of what the caller will add to the folder.
     """
     folder, names = folder.absolute(), short_names(Path(str(job.name)) for job in jobs)
     _claim(folder, _settings(counter, jobs[0]), {name.as_posix(): str(p.resolve()) for p, name in names.items()}, also)
@@ -52,33 +53,37 @@ def count_into(
             job.options,
             folder / "boxes" / f"{name}.json",
             folder / "overlays" / f"{name}.jpg",
-            overlays,
+            style,
             _settings(counter, job) | _identity(photo),
         )
         for job, (photo, name) in zip(jobs, names.items(), strict=True)
     )
     with spreadsheet(folder / "counts.csv", COLUMNS) as add_row:
         for result in for_each(partial(_count_and_store, counter), stored, spread):
-            add_row(counter.model if column == "model" else getattr(result, column, None) for column in COLUMNS)
+            cells = {column: getattr(result, column, None) for column in COLUMNS}
+            add_row((cells | {"model": counter.model, "flags": flag_cell(cells["flags"])}).values())
             yield result
 
 
 def _count_and_store(counter: Counter, job: _StoredJob, spread: Spread) -> Count | Failure:
-    def needs_overlay(result: Count) -> bool:
-        """On a larger mosaic, boxes would shrink to dots."""
-        return job.wants_overlay and result.width * result.height <= MAX_PIXELS and not job.overlay.exists()
+    def style_for(result: Count) -> Style | None:
+        """On a larger mosaic, single panicles could not be seen."""
+        return job.style if result.width * result.height <= MAX_PIXELS else None
 
-    if (earlier := _recall(job)) and not needs_overlay(earlier):
+    earlier, drawn = _recall(job)
+    if earlier and style_for(earlier) in (None, drawn):
         return earlier
-    job.record.unlink(missing_ok=True)
+    if not earlier:
+        job.record.unlink(missing_ok=True)
     job.overlay.unlink(missing_ok=True)
-    result = counter.attempt(job, spread)
+    result = earlier or counter.attempt(job, spread)
     if isinstance(result, Count):
-        if needs_overlay(result):
-            write_whole(job.overlay, overlay_jpeg(job.picture(), result))
-        gaps = {} if result.gaps is None else {"gaps": result.gaps}
-        record = result.to_dict() | gaps | {"made_from": job.made_from}
+        # The record goes first, so that a kill cannot leave an overlay of another style than it names.
+        style, gaps = style_for(result), {} if result.gaps is None else {"gaps": result.gaps}
+        record = result.to_dict() | gaps | {"overlay": style, "made_from": job.made_from}
         write_whole(job.record, json.dumps(record).encode())
+        if style:
+            write_whole(job.overlay, overlay_jpeg(job.picture(), result, style))
     return result
 
 
@@ -127,15 +132,17 @@ def _identity(photo: Path) -> dict[str, int]:
     return {"bytes": status.st_size, "modified_ns": status.st_mtime_ns}
 
 
-def _recall(job: _StoredJob) -> Count | None:
+def _recall(job: _StoredJob) -> tuple[Count | None, Style | None]:
+    """The stored count, if it still holds, and the style of its overlay."""
     if not job.record.exists():
-        return None
+        return None, None
     stored = json.loads(job.record.read_bytes())
     if stored.pop("made_from", None) != job.made_from:
-        return None
+        return None, None
     del stored["count"]
+    drawn = stored.pop("overlay", None)
     found = Detections(np.array(stored.pop("boxes")).reshape(-1, 4), np.array(stored.pop("scores")))
-    return Count(**stored | {"file": job.name}, detections=found)
+    return Count(**stored | {"file": job.name}, detections=found), drawn if job.overlay.exists() else None
 
 
 def write_whole(path: Path, data: bytes) -> None:

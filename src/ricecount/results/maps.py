@@ -14,7 +14,7 @@ from ricecount.counting.result import Count
 from ricecount.detections import Array
 from ricecount.fields.coverage import seen_areas
 from ricecount.fields.mosaic_plots import PlotCounts
-from ricecount.fields.rows import columns_of
+from ricecount.fields.rows import columns_of, flag_cell
 from ricecount.images.georeference import Georeference
 
 CELL_M = 0.5  # about a hundred panicles, so that a cell's density is not mostly chance
@@ -32,13 +32,13 @@ def density_grid(result: Count, place: Georeference) -> tuple[Array, int]:
     return np.divide(counts, seen * place.pixel_m2, out=np.full(counts.shape, np.nan), where=enough), side
 
 
-def write_density(path: Path, density: Array, side: int, place: Georeference, model: str) -> None:
+def write_density(path: Path, density: Array, side: int, place: Georeference, result: Count) -> None:
     layout = {"height": len(density), "width": density.shape[1], "count": 1, "dtype": "float32", "nodata": np.nan}
     transform = place.transform @ Affine.scale(side)
     with rasterio.open(path, "w", "GTiff", crs=place.crs.to_wkt(), transform=transform, **layout) as file:
         file.write(density.astype(np.float32), 1)
         file.set_band_description(1, "panicles per square metre")
-        file.update_tags(model=model)
+        file.update_tags(model=result.model, flags=flag_cell(result.flags))
 
 
 def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place: Georeference) -> None:
@@ -71,6 +71,7 @@ def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place:
             owners[panicles] = row["plot"]
     lengths = result.detections.sizes.max(axis=1).astype(float) * 1000 * math.sqrt(place.pixel_m2)
     fields = {"plot": owners, "score": result.scores.astype(float).round(4), "box_mm": lengths.round(1)}
+    fields["flags"] = np.full(result.count, flag_cell(result.flags), object)
     add_layer("panicles", "Point", shapely.points(result.detections.centres.astype(float)), fields)
     unfinished.replace(path)
 

@@ -13,18 +13,19 @@ import shapely
 from PIL import Image, ImageDraw
 
 from ricecount.cores import map_in_threads
+from ricecount.counting.flags import MEANINGS
 from ricecount.counting.result import Count
-from ricecount.detections import Array
+from ricecount.detections import Array, Detections
 from ricecount.fields.mosaic_plots import PlotCounts
 from ricecount.images.mosaic import Mosaic
 from ricecount.images.photo import encode_jpeg
 from ricecount.images.windows import Window
-from ricecount.results.overlay import FOUND, REGION
+from ricecount.results.overlay import REGION, draw_dots
 
 VIRIDIS = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
 ALL_PICTURES = 4500  # pixels: the side of a square that they would fill, which keeps the file near 10 MB
 SMALLEST_PICTURE, LARGEST_PICTURE = 160, 900
-SHOWN_APART = ("plot", "count", "area_m2", "per_m2", "covered", "plot_area_m2", "file", "model")
+SHOWN_APART = ("plot", "count", "area_m2", "per_m2", "covered", "plot_area_m2", "file", "model", "flags")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def section_of(mosaic: Mosaic, result: Count, density: Array, side: int, plots: 
         is_counted = row["count"] is not None
         colour = _colours(np.array(row["per_m2"]), span) if is_counted else np.array([225] * 3)
         rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shape))]
-        boxes = result.boxes[plots.panicles[number]]
+        found = result.detections[plots.panicles[number]]
         return {
             "row": row,
             "details": {
@@ -63,7 +64,7 @@ def section_of(mosaic: Mosaic, result: Count, density: Array, side: int, plots: 
             "is_dark": colour @ (0.3, 0.6, 0.1) < 140,
             "centre": shapely.get_coordinates(shape.point_on_surface())[0].round().tolist(),
             "letter": round(min(shape.area / shape.length * 1.2, math.sqrt(shape.area) / max(len(row["plot"]), 3))),
-            "picture": _picture(mosaic, shape.bounds, rings, boxes, longest) if is_counted else None,
+            "picture": _picture(mosaic, shape.bounds, rings, found, longest) if is_counted else None,
         }
 
     left, top, right, bottom = shapely.total_bounds(plots.shapes)
@@ -79,10 +80,10 @@ def section_of(mosaic: Mosaic, result: Count, density: Array, side: int, plots: 
 def report_html(sections: list[Section], notes: list[str]) -> bytes:
     template = jinja2.Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True)
     ramp = ", ".join("#" + bytes(colour.tolist()).hex() for colour in VIRIDIS)
-    return template.render(sections=sections, notes=notes, ramp=ramp).encode(errors="replace")
+    return template.render(sections=sections, notes=notes, ramp=ramp, meanings=MEANINGS).encode(errors="replace")
 
 
-def _picture(mosaic: Mosaic, bounds: tuple[float, ...], rings: list[Array], boxes: Array, longest: float) -> str:
+def _picture(mosaic: Mosaic, bounds: tuple[float, ...], rings: list[Array], found: Detections, longest: float) -> str:
     left, top, right, bottom = np.clip(bounds, 0, (mosaic.width, mosaic.height) * 2)
     scale = min(longest / max(right - left, bottom - top), 1)
     corner = np.minimum(np.array([left, top]) * scale, np.array(mosaic.size_at(scale)) - 1).astype(int)
@@ -90,9 +91,8 @@ def _picture(mosaic: Mosaic, bounds: tuple[float, ...], rings: list[Array], boxe
         int(corner[0]), int(corner[1]), math.ceil((right - left) * scale), math.ceil((bottom - top) * scale)
     )
     picture = Image.fromarray(mosaic.patch(window, scale))
+    draw_dots(picture, found.scaled(scale, scale).shifted(*-corner))
     draw = ImageDraw.Draw(picture)
-    for box in (boxes * scale - np.tile(corner, 2)).tolist():
-        draw.rectangle(box, outline=FOUND)
     for ring in rings:
         draw.line((ring * scale - corner).ravel().tolist(), REGION, 2)
     return _base64(encode_jpeg(picture, 70))

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ricecount.counting.flags import MEANINGS, Flag
 from ricecount.counting.jobs import Job
 from ricecount.counting.result import Count, Tally
 from ricecount.errors import FieldError, ImageError
 from ricecount.fields.book import read_book
 from ricecount.fields.photo_plots import PhotoPlots, mean_density
-from ricecount.fields.rows import Row, columns_of
+from ricecount.fields.rows import Row, columns_of, flag_cell
 from ricecount.images.find import RESULTS_MARK, short_names
 from ricecount.results.folder import write_whole
 from ricecount.results.table import spreadsheet
@@ -69,6 +70,12 @@ class Trial:
         return joined.notes if joined else []
 
     @property
+    def flags(self) -> dict[Flag, int]:
+        """How many pictures have each flag that occurs."""
+        numbers = {flag: sum(flag in (result.flags or ()) for result in self.counts) for flag in MEANINGS}
+        return {flag: number for flag, number in numbers.items() if number}
+
+    @property
     def outputs(self) -> list[str]:
         has_plots = self._outlined or self._photographed
         return [POINTS, SUMMARY, *([PLOTS] if has_plots else []), *([MAPS, REPORT] if self.mosaics else [])]
@@ -90,7 +97,7 @@ class Trial:
             write_whole(self.out / MAPS / RESULTS_MARK, b"")  # so that a density map is never counted
             name.parent.mkdir(parents=True, exist_ok=True)
             density, side = maps.density_grid(result, place)
-            maps.write_density(Path(f"{name}.density.tif"), density, side, place, result.model)
+            maps.write_density(Path(f"{name}.density.tif"), density, side, place, result)
             maps.write_geopackage(Path(f"{name}.gpkg"), result, plots, place)
             self._sections.append(report.section_of(mosaic, result, density, side, plots))
         return plots.rows if plots else []
@@ -114,11 +121,14 @@ class Trial:
             write_whole(self.out / POINTS, json.dumps({"type": "FeatureCollection", "features": points}).encode())
         with_area = sum(result.area_m2 is not None for result in self.counts)
         summary = {"model": model, "pictures": len(self.counts), "with_area": with_area, "per_m2": density}
-        write_whole(self.out / SUMMARY, json.dumps(summary | {"notes": self.notes}, indent=2).encode())
+        flagged = sum(bool(result.flags) for result in self.counts)
+        doubts = {"notes": self.notes, "flagged": flagged, "flags": self.flags}
+        write_whole(self.out / SUMMARY, json.dumps(summary | doubts, indent=2).encode())
         return density
 
 
 def _point(result: Tally, model: str) -> dict[str, object]:
-    properties = {name: getattr(result, name) for name in ("file", "count", "area_m2", "per_m2")} | {"model": model}
+    properties = {name: getattr(result, name) for name in ("file", "count", "area_m2", "per_m2")}
+    properties |= {"model": model, "flags": flag_cell(result.flags)}
     place = {"type": "Point", "coordinates": [result.longitude, result.latitude]}
     return {"type": "Feature", "geometry": place, "properties": properties}

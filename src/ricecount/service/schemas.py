@@ -6,8 +6,11 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from ricecount.bundle import Card
+from ricecount.counting.flags import MEANINGS, Flag
 from ricecount.counting.options import LARGEST_SCALE, SMALLEST_SCALE
 from ricecount.service.config import MAX_BATCH_PHOTOS
+
+_FLAGS = "; ".join(f"{meaning} (`{flag}`)" for flag, meaning in MEANINGS.items())
 
 
 class Options(BaseModel):
@@ -19,7 +22,7 @@ class Options(BaseModel):
     height_m: float | None = Field(None, gt=0, description="Or the camera's height above the canopy, with its EXIF")
     region: str | None = Field(None, description="Count only in: centre, x1,y1,x2,y2, or corners as x,y x,y x,y")
     area_m2: float | None = Field(None, gt=0, description="The area of the region, or of the photo, if it is known")
-    overlay: bool = Field(False, description="Also return the photo with its boxes")
+    overlay: bool = Field(False, description="Also return the photo with a dot on each panicle")
     picture: bool = Field(False, description="Also return the photo as an upright JPEG, which any browser shows")
 
 
@@ -47,6 +50,7 @@ class Counted(BaseModel):
     latitude: float | None = None
     longitude: float | None = None
     note: str | None = Field(None, description="Why there is no area, or why the count is in doubt")
+    flags: list[Flag] | None = Field(None, description=f"Why the count deserves doubt. The photo is: {_FLAGS}")
     overlay: str | None = Field(None, description="A JPEG in base64")
     picture: str | None = Field(None, description="A JPEG in base64")
 
@@ -64,6 +68,7 @@ class ServedModel(BaseModel):
     model: str
     device: str
     card: Card
+    flags: dict[Flag, str] = Field(MEANINGS, description="What each flag says of a photo")
 
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:

@@ -1,6 +1,6 @@
 // The list of photos, the queue that counts them, and the buttons.
 
-import { HINTS, ON_BOX, ON_TAP, confirmLast, isChecked, lastUnchecked } from "./corrections.js";
+import { CORRECTING, HINTS, ON_BOX, ON_TAP, confirmLast, isChecked, lastUnchecked } from "./corrections.js";
 import { saveCsv, saveLabels, saveOverlays } from "./downloads.js";
 import { blank, jpegOf } from "./jpeg.js";
 import { centre, counted, density, isOutlined } from "./plot.js";
@@ -14,7 +14,9 @@ const isCounted = (photo) => photo?.result && !photo.result.error;
 
 const photos = await store.allPhotos(), waiting = photos.filter((photo) => !photo.result);
 const entries = new Map();
-let current, tool, uploads = 0, history = [], noticeTimer;
+let current, tool, uploads = 0, history = [], noticeTimer, meanings = {};
+const marks = { viewing: "dots", correcting: "boxes" };
+const mode = () => (CORRECTING.includes(tool) ? "correcting" : "viewing");
 
 const viewer = new Viewer($("canvas"), {
   onBox: (box) => edit(ON_BOX[tool]?.(current, box)),
@@ -45,6 +47,8 @@ function render(photo) {
   const entry = entries.get(photo), thumbnail = entry.querySelector("img");
   entry.querySelector(".name").textContent = entry.title = photo.name;
   entry.querySelector(".state").textContent = stateOf(photo);
+  const doubts = (photo.result?.flags ?? []).map((flag) => meanings[flag] ?? flag);
+  entry.querySelector(".flags").textContent = doubts.length ? `In doubt: ${doubts.join("; ")}` : "";
   entry.querySelector(".note").textContent = photo.result?.note ?? "";
   entry.classList.toggle("failed", Boolean(photo.result?.error));
   entry.firstElementChild.ariaCurrent = photo === current;
@@ -86,9 +90,17 @@ function edit(change) {
   apply(change);
 }
 
+function showMarks() {
+  $("#marks").value = viewer.marks = marks[mode()];
+  $("#marks [value=dots]").disabled = mode() === "correcting";
+  viewer.redraw();
+}
+
 function chooseTool(name) {
   tool = $("canvas").dataset.tool = name;
   viewer.dragsBox = name in ON_BOX;
+  marks.correcting = "boxes";
+  showMarks();
   $("#hint").textContent = HINTS[name];
   for (const button of $("#tools").children) button.ariaPressed = button.dataset.tool === name;
 }
@@ -169,13 +181,13 @@ $("#share").onclick = () => {
 $("#fit").onclick = () => viewer.fit();
 $("#zoom-in").onclick = () => viewer.zoomBy(1.5);
 $("#zoom-out").onclick = () => viewer.zoomBy(1 / 1.5);
-$("#show-boxes").onchange = ({ target }) => {
-  viewer.showsBoxes = target.checked;
-  viewer.redraw();
+$("#marks").onchange = ({ target }) => {
+  marks[mode()] = target.value;
+  showMarks();
 };
 $("#save-csv").onclick = () => saveCsv(photos);
 $("#save-labels").onclick = () => saveLabels(photos.filter(isChecked), (done) => notify(`Cutting out photo ${done + 1}…`));
-$("#save-overlays").onclick = () => saveOverlays(photos.filter(isCounted), (done) => notify(`Drawing overlay ${done + 1}…`));
+$("#save-overlays").onclick = () => saveOverlays(photos.filter(isCounted), marks.viewing === "boxes", (done) => notify(`Drawing overlay ${done + 1}…`));
 $("#clear").onclick = async () => {
   if (!confirm("Remove all photos and corrections from this browser?")) return;
   await store.clear();
@@ -186,6 +198,8 @@ chooseTool("move");
 photos.forEach(render);
 if (photos.length) select(photos.find(({ id }) => id === Number(sessionStorage.current)) ?? photos[0]);
 countWaiting();
-const { model, error } = await service.servedModel();
+const { model, flags = {}, error } = await service.servedModel();
 if (error) notify(error);
 $("#model").textContent = model ?? "";
+meanings = flags;
+photos.filter(({ result }) => result?.flags).forEach(render);

@@ -13,6 +13,8 @@ export const HINTS = {
   delete: "Tap each wrong box in the region.",
 };
 
+export const CORRECTING = ["region", "draw", "delete"]; // the tools that need to see boxes
+
 const whole = ({ result }) => [0, 0, result.width, result.height];
 
 function check(photo, box) {

@@ -1,6 +1,6 @@
 // The files that the portal hands out. They are made in the browser, as only it has the corrections.
 
-import { FOUND, area, clipped, stroke } from "./boxes.js";
+import { FOUND, area, clipped, dot, dotRadius, stroke } from "./boxes.js";
 import { isChecked } from "./corrections.js";
 import { blank, jpegOf } from "./jpeg.js";
 import { counted, density, isOutlined, strokeOutline } from "./plot.js";
@@ -8,7 +8,7 @@ import { pictureOf } from "./store.js";
 import { zip } from "./zip.js";
 
 const MIN_VISIBLE = 0.25; // of a box that a region cuts, as in the training tiles
-const OVERLAY_SIDE = 3000;
+const OVERLAY_SIDE = 3000, ENLARGED_BELOW = 700; // pixels along the longer side
 
 function offer(name, blob) {
   const link = Object.assign(document.createElement("a"), { download: name, href: URL.createObjectURL(blob) });
@@ -22,32 +22,35 @@ const stemOf = (photo) => `${photo.name.replace(/\.\w+$/, "").replace(/[\\/:*?"<
 export function saveCsv(photos) {
   const cell = (value = "") => (typeof value === "string" ? `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : value);
   const rows = photos.map((photo) => {
-    const { count, width, height, scale, model, error, note } = photo.result ?? { error: "not counted yet" };
+    const { count, width, height, scale, model, error, note, flags } = photo.result ?? { error: "not counted yet" };
     const region = isOutlined(photo) ? photo.outline.join(" ") : undefined;
     const row = [photo.name, error ? "" : counted(photo).length, count, width, height, scale, model, error];
-    return [...row, photo.area, density(photo), region, note].map(cell).join(",");
+    return [...row, photo.area, density(photo), region, note, flags?.join(" ")].map(cell).join(",");
   });
-  const heading = "\ufefffile,count,model_count,width,height,scale,model,error,area_m2,per_m2,region,note";
+  const heading = "\ufefffile,count,model_count,width,height,scale,model,error,area_m2,per_m2,region,note,flags";
   offer("counts.csv", new Blob([[heading, ...rows, ""].join("\r\n")], { type: "text/csv" }));
 }
 
-export async function saveOverlays(photos, progress) {
+export async function saveOverlays(photos, asBoxes, progress) {
   const files = [];
   for (const photo of photos) {
     progress(files.length);
     const picture = await createImageBitmap(await pictureOf(photo));
-    const scale = Math.min(OVERLAY_SIDE / Math.max(picture.width, picture.height), 1);
+    const side = Math.max(picture.width, picture.height);
+    const scale = side < ENLARGED_BELOW ? 2 ** Math.ceil(Math.log2(ENLARGED_BELOW / side)) : Math.min(OVERLAY_SIDE / side, 1);
     const canvas = blank(Math.ceil(picture.width * scale), Math.ceil(picture.height * scale));
     const context = canvas.getContext("2d");
     context.scale(scale, scale);
     context.drawImage(picture, 0, 0);
     picture.close();
-    stroke(context, counted(photo), FOUND, 2 / scale);
+    if (asBoxes) stroke(context, counted(photo), FOUND, 2 / scale);
+    else dot(context, counted(photo), FOUND, dotRadius(photo.boxes, scale));
     strokeOutline(context, photo, 3 / scale);
     context.resetTransform();
     const changed = isChecked(photo) ? ", with corrections" : "";
-    const caption = `${counted(photo).length} counted by ${photo.result.model}${changed}`, size = Math.max(canvas.width / 70, 11);
-    context.font = `${size}px sans-serif`;
+    const flags = photo.result.flags ? `. Flagged: ${photo.result.flags.join(" ")}` : "";
+    const caption = `${counted(photo).length} counted by ${photo.result.model}${changed}${flags}`, size = Math.max(canvas.width / 70, 14);
+    Object.assign(context, { font: `${size}px sans-serif`, fillStyle: "black" });
     context.fillRect(0, 0, context.measureText(caption).width + size, 1.5 * size);
     context.fillStyle = "white";
     context.fillText(caption, size / 2, 1.1 * size);

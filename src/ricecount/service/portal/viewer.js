@@ -1,6 +1,6 @@
-// Shows a photo with its boxes, and turns gestures into zooming, panning, taps and dragged boxes.
+// Shows a photo with its panicles marked, and turns gestures into zooming, panning, taps and dragged boxes.
 
-import { FOUND, between, stroke, touches } from "./boxes.js";
+import { FOUND, between, dot, dotRadius, stroke, touches } from "./boxes.js";
 import { counted, strokeOutline } from "./plot.js";
 
 const TAP = 5; // screen pixels that a pointer may move and still tap
@@ -8,7 +8,7 @@ const CHECKED = "#4cff7a", UNCHECKED = "#ffd54a", LEFT_OUT = "#000000a0";
 
 export class Viewer {
   dragsBox = false;
-  showsBoxes = true;
+  marks = "dots"; // or "boxes", or "none"
   #levels = []; // the picture, then halved again and again, so that a frame is drawn from few pixels
   #pointers = new Map();
   #view = { x: 0, y: 0, zoom: 1 };
@@ -112,10 +112,11 @@ export class Viewer {
     context.drawImage(this.#levels.findLast((level) => level.width >= width * scale) ?? this.#levels[0], 0, 0, width, height);
 
     const inView = [...this.#inPhoto([0, 0]), ...this.#inPhoto([canvas.clientWidth, canvas.clientHeight])];
-    const boxes = this.showsBoxes ? this.#photo.boxes.filter((box) => touches(box, inView)) : [];
-    const inPlot = new Set(counted(this.#photo)), line = (zoom < 0.5 ? 1 : 2) / zoom;
-    stroke(context, boxes.filter((box) => !inPlot.has(box)), LEFT_OUT, line);
-    stroke(context, boxes.filter((box) => inPlot.has(box)), FOUND, line);
+    const boxes = this.marks === "none" ? [] : this.#photo.boxes.filter((box) => touches(box, inView));
+    const inPlot = new Set(counted(this.#photo));
+    const [mark, size] = this.marks === "dots" ? [dot, dotRadius(this.#photo.boxes, zoom)] : [stroke, (zoom < 0.5 ? 1 : 2) / zoom];
+    mark(context, boxes.filter((box) => !inPlot.has(box)), LEFT_OUT, size);
+    mark(context, boxes.filter((box) => inPlot.has(box)), FOUND, size);
     strokeOutline(context, this.#photo, 3 / zoom);
     for (const { box, checked } of this.#photo.regions) stroke(context, [box], checked ? CHECKED : UNCHECKED, 3 / zoom);
     if (this.#dragged) stroke(context, [this.#dragged], "white", 2 / zoom);
