@@ -1,6 +1,7 @@
 """Writes labelled photos as each tool does. `photos` maps a stem to JPEG bytes, (width, height) and boxes in pixels."""
 
 import json
+from urllib.parse import quote
 
 
 def write(path, content):
@@ -108,10 +109,47 @@ def cvat(root, photos):
     write(root / "annotations.xml", f"<annotations><version>1.1</version>{entries}</annotations>")
 
 
+def label_studio(root, photos):
+    def result(number, size, x1, y1, x2, y2):
+        def percent(**pairs):
+            return {key: 100 * value / size[key in ("y", "height", "radiusY")] for key, value in pairs.items()}
+
+        corners = [[100 * x / size[0], 100 * y / size[1]] for x, y in diamond(x1, y1, x2, y2)]
+        kind, value = [
+            ("rectangle", percent(x=x1, y=y1, width=x2 - x1, height=y2 - y1)),
+            ("rectangle", percent(x=x2, y=y1, width=y2 - y1, height=x2 - x1) | {"rotation": 90}),
+            ("ellipse", percent(x=(x1 + x2) / 2, y=(y1 + y2) / 2, radiusX=(x2 - x1) / 2, radiusY=(y2 - y1) / 2)),
+            ("polygon", {"points": corners}),
+        ][number % 4]
+        sized = {"original_width": size[0], "original_height": size[1]}
+        return {"type": f"{kind}labels", "value": value | {f"{kind}labels": ["panicle"]}, **sized}
+
+    tasks = []
+    for stem, (data, size, boxes) in photos.items():
+        write(root / f"{stem}.jpg", data)
+        results = [result(number, size, *box) for number, box in enumerate(boxes)]
+        annotations = [{"was_cancelled": True, "result": []}, {"result": results}]
+        url = f"/data/upload/1/3fa91c02-{quote(stem.replace(' ', '_'))}.jpg"
+        tasks.append({"data": {"image": url}, "annotations": annotations})
+    write(root / "project-1.json", json.dumps(tasks))
+
+
 def roboflow(root, photos):
     write(root / "data.yaml", "nc: 1\nnames: ['rice-panicle']\n")
     for number, (stem, photo) in enumerate(photos.items()):
         yolo(root / ("train", "valid", "test")[number % 3], {f"{stem}_jpg.rf.{number:032x}": photo})
 
 
-WRITERS = [labelimg, yolo, yolo_polygons, yolo_rotated, yolo_from_a_spreadsheet, voc, coco, labelme, cvat, roboflow]
+WRITERS = [
+    labelimg,
+    yolo,
+    yolo_polygons,
+    yolo_rotated,
+    yolo_from_a_spreadsheet,
+    voc,
+    coco,
+    labelme,
+    cvat,
+    label_studio,
+    roboflow,
+]

@@ -97,6 +97,13 @@ def test_a_published_split_and_the_users_groups_are_noted(photos, source, data):
         ("Annotations/a.xml", ["JPEGImages/a.jpg", "SegmentationClass/a.png"], "JPEGImages/a.jpg"),
         ("boxes/a.txt", ["pictures/a.jpg"], "pictures/a.jpg"),
         ("labels/val/a.txt", ["images/train/a.jpg", "images/val/a.jpg"], "images/val/a.jpg"),
+        ("labels/%E7%A8%BB%201.txt", ["images/稻 1.jpg"], "images/稻 1.jpg"),
+        ("labels/a%20b.txt", ["images/a b.jpg", "images/a%20b.jpg"], "images/a%20b.jpg"),
+        ("labels/3fa91c02-plot_1.txt", ["images/plot (1).jpg"], "images/plot (1).jpg"),
+        ("labels/17__a.txt", ["images/a.jpg"], "images/a.jpg"),
+        ("labels/a.txt", ["images/3fa91c02-a.jpg"], "images/3fa91c02-a.jpg"),
+        ("labels/3fa91c02-a.txt", ["images/b07d44e1-a.jpg"], None),
+        ("labels/20240820-a.txt", ["images/a.jpg"], None),
     ],
 )
 def test_labels_go_to_their_own_photo_or_to_none(label, images, meant):
@@ -142,7 +149,7 @@ def test_several_formats_need_a_choice(photos, source, data):
     assert import_source(source, data, Choices(format="yolo")).boxes == 1
 
 
-@pytest.mark.parametrize("writer", [formats.voc, formats.coco, formats.labelme, formats.cvat])
+@pytest.mark.parametrize("writer", [formats.voc, formats.coco, formats.labelme, formats.cvat, formats.label_studio])
 @pytest.mark.parametrize(("size", "cause"), [((320, 240), "resized"), ((120, 160), "rotated")])
 def test_labels_for_another_size_or_rotation_are_caught(writer, size, cause, photos, source, data):
     writer(source, {"a": (photos["a"][0], size, BOXES[:1])})

@@ -92,7 +92,7 @@ def test_what_cannot_be_counted_is_refused_with_its_cause(counter, field, tmp_pa
     cut.write_bytes(cut.read_bytes()[:-200_000])
     faults = {
         cut: "truncated or damaged",
-        write_mosaic(tmp_path / "heights.tif", field.astype(np.float32)): "float32 pixels",
+        write_mosaic(tmp_path / "reflectance.tif", (field / 255).astype(np.float32)): "float32 pixels",
         write_mosaic(tmp_path / "high.tif", field, gsd_mm=25): "too coarse",
     }
     for path, cause in faults.items():

@@ -32,7 +32,7 @@ BOOK = """Yield trial, north field;;;;
 Plot;Variety;Grains per panicle;Seed-setting rate (%);1000-grain weight (g)
 7;<i>Nanjing 46;120,5;90;25,0
 008;武运粳;1E+02;\uff18\uff15,5;
-11;Stray;1;1;1
+11;Stray;1;1%;1
 """
 
 
@@ -154,12 +154,29 @@ def test_a_workbook_with_numbers_for_ids_joins_too(trial, counted, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("SeedSettingRate,TGW (kg)", "85,0.025"),
+        ("seed_setting_pct,thousand_grain_weight_mg", "0.85,25000"),
+        ("SSR [%],1000 grain weight - g|CO_320:0000048", "85%,25"),
+        ("ssr,TGW/g", "85,0.025 kg"),
+    ],
+)
+def test_yield_components_are_read_in_their_units(tmp_path, heading, row):
+    (tmp_path / "book.csv").write_text(f"plot,filled grains per panicle,spikelets/panicle,{heading}\n7,85,100,{row}\n")
+    assert read_book(tmp_path / "book.csv", None).entries[0].grams_a_panicle == pytest.approx(2.125)
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("variety,rep\nA,1\n", "no heading row names"),
         ("plot,rep\n7,1\n007,2\n", "plot 007 is also in"),
         ("plot,rep\nX1,1\n", "no id in"),
         ("plot,gpp,ssr,tgw\n7,100,90,25\n8,100,0.9,25\n", "mixes shares and percentages"),
+        ("plot,gpp,ssr (%),tgw\n7,100,85,25\n8,100,0.85,25\n", "mixes shares and percentages.*row 3"),
+        ("plot,gpp,ssr,tgw (kg)\n7,100,85,25\n", "weigh 25000 g"),
+        ("plot,gpp,ssr,tgw (oz)\n7,100,85,1\n", "the unit of tgw .oz. is not known"),
         ("plot,gpp,ssr,tgw\n7,many,90,25\n", "row 2: gpp is 'many'"),
     ],
 )

@@ -1,4 +1,7 @@
+import base64
+import io
 import json
+import re
 from typing import get_args
 
 import numpy as np
@@ -18,6 +21,7 @@ from ricecount.datasets.validate import validate
 from ricecount.detections import Detections
 from ricecount.images.photo import encode_jpeg
 from ricecount.labels.folder import find_labelled
+from ricecount.results.overlay import FOUND
 
 
 def one_blob(rng, width, height):
@@ -107,9 +111,14 @@ def test_validation_lists_every_fault_with_file_and_line(tmp_path, paddy):
     assert all(cause in fault.message for cause, fault in zip(causes, result.faults, strict=True))
     assert next(photo for photo in photos if "good" in photo.name).open()[1].boxes[0, 2] == 300
 
-    write_report(tmp_path / "report.html", photos, result)
+    write_report(tmp_path / "report.html", photos, result, {"images/<b>bad 2.jpg": "it has no label file"})
     page = (tmp_path / "report.html").read_text()
-    assert page.count("data:image/jpeg") == 2
+    figures = re.findall(r'base64,([^"]*)"><figcaption>[^<]*(line \d)', page)
+    assert [line for _, line in figures] == ["line 1", "line 3", "line 4", "line 5"]
+    for data, _ in figures:
+        crop = np.asarray(Image.open(io.BytesIO(base64.b64decode(data))), int)
+        assert (np.abs(crop - FOUND).max(axis=2) < 60).sum() > 30
+    assert "bad 2.jpg: it has no label file" in page
     assert "<b>bad" not in page
     assert "http" not in page.replace("base64", " ").split("<figure>")[0]
 
@@ -119,7 +128,11 @@ def test_one_photo_replaces_the_sample_and_is_split_by_regions_and_the_pipeline_
     run("ricecount", "init", root := tmp_path / "trial")
     write_sample(root / "data", frames=3, width=200, height=200, length=56)
     write_sample(tmp_path / "mine", frames=1, width=1500, height=500, length=56)
+    write(tmp_path / "mine/gate.jpg", encode_jpeg(np.zeros((9, 9, 3), np.uint8)))
     run("ricecount", "import", "../mine", "--credit", "My photo", cwd=root)
+    write(root / "data/mine/labels/lost.txt", "0 .5 .5 .1 .1")
     assert "non-overlapping regions" in run("dvc", "repro", "crop", cwd=root).stdout
+    page = (root / "reports/validation.html").read_text()
+    assert all(text in page for text in ("lost.txt: it has no photo", "mine/gate.jpg: not imported: it has no labels"))
     assert all(any((root / "prepared" / part / "labels").iterdir()) for part in ("train", "val", "test"))
     assert json.loads((root / "prepared/summary.json").read_text())["credit"] == "My photo"

@@ -1,7 +1,12 @@
+import zipfile
+from pathlib import Path
+
 import openpyxl
 import pytest
 
-from ricecount.errors import LabelError
+from ricecount.counting.options import Options
+from ricecount.errors import FieldError, LabelError
+from ricecount.fields.regions import read_regions
 from ricecount.labels.pairing import PhotoIndex
 from ricecount.labels.sheet import parse_count, read_column
 
@@ -22,7 +27,9 @@ def counts(tmp_path, content, column=None):
         "file;count\n007.jpg;12,5\nD:\\trial\\north\\DJI_1.JPG;40,0\nsouth/DJI_1.JPG;\n",
         "Counts, by eye\n\nplot\t image \tcount\nA\t007.jpg\t 12,5\nB\tnorth/DJI_1\t40",
         '"","file","count"\n"1","007.jpg",1.25E+01\n"2","north/DJI_1.JPG",40\n"3","south/DJI_1.JPG",NA\n',
-        'photo,heads\n"007.jpg","12,5"\nnorth/DJI_1.JPG,40\nnorth/DJI_1.JPG,40\n',
+        "Name,Hybrid trial\nPhoto,by drone\nFileName,Count (by eye)\n007.jpg,12.5\nnorth/DJI_1.JPG,40\n",
+        "image,filename,count\n1,007.jpg,12.5\n\ncount,filename\n40,north/DJI_1.JPG\n",
+        'photo,count\n"007.jpg","12,5"\nnorth/DJI_1.JPG,40\nnorth/DJI_1.JPG,40\n',
     ],
 )
 def test_tables_as_people_save_them(tmp_path, content):
@@ -39,6 +46,10 @@ def test_tables_as_people_save_them(tmp_path, content):
         ("file,count\nDJI_1.JPG,1\n", "could mean north/DJI_1.JPG or south/DJI_1.JPG"),
         ("file,count\n007.jpg,1\n007,2\n", "another value in .*row 2"),
         ("file,anna,bo\n007.jpg,1,2\n", "--column; the columns are anna, bo"),
+        ("file,plot\n007.jpg,101\n", "--column; the columns are plot"),
+        ("file,count (per m2)\n007.jpg,101\n", "--column"),
+        ("file,count,count\n007.jpg,1,2\n", "--column; the columns are count, count_3"),
+        ("file,photo,count\n007.jpg,north/DJI_1,1\n", "the columns file and photo name different photos"),
         ("007.jpg,1\n", "no heading row"),
         ("file,count\n007.jpg,1\n".encode("utf-16"), "not UTF-8"),
     ],
@@ -61,3 +72,23 @@ def test_every_sheet_and_merged_cells_are_read(tmp_path):
 
 def test_the_user_names_the_column(tmp_path):
     assert counts(tmp_path, "file,count,Second count\n007.jpg,1,2\n", "second_count") == {"007.jpg": 2}
+
+
+def test_a_workbook_whose_styles_are_rejected_gets_a_message(tmp_path):
+    openpyxl.Workbook().save(tmp_path / "good.xlsx")
+    with zipfile.ZipFile(tmp_path / "good.xlsx") as good, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as bad:
+        for name in good.namelist():
+            bad.writestr(name, good.read(name).replace(b"<fill>", b"<fill/><fill>"))
+    with pytest.raises(LabelError, match=r"cannot be read as a workbook.*save it again"):
+        read_column(tmp_path / "t.xlsx", PHOTOS, None, ["count"])
+
+
+@pytest.mark.parametrize(("heading", "cell"), [("area (m2)", 0.25), ("Area m²", 0.25), ("QuadratArea_cm2", 2500)])
+def test_a_regions_area_is_read_in_its_unit_and_what_is_not_used_is_named(tmp_path, heading, cell):
+    (table := tmp_path / "t.csv").write_text(f"file,region,{heading},size\na,centre,{cell},1\nb,centre,,\n", "utf-8")
+    options, notes = read_regions(table, [Path("a.jpg")], Options())
+    assert options[0].area_m2 == pytest.approx(0.25)
+    assert [note.rpartition(" ")[2] for note in notes] == ["size", "b"]
+    table.write_text("file,region,area (mu)\na,centre,1\n")
+    with pytest.raises(FieldError, match="the unit of area"):
+        read_regions(table, [Path("a.jpg")], Options())

@@ -52,6 +52,11 @@ def explain(error: ValidationError) -> str:
     )
 
 
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
 def listing(faults: Sequence[str], most: int = 50) -> str:
     """All faults at once, so that one round of corrections is enough."""
     if len(faults) == 1:

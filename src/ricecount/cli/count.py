@@ -44,11 +44,12 @@ def count(
     regions: Annotated[Path | None, _area("A table with each photo's own region, and its area_m2.", **_FILE)] = None,
     area_m2: Annotated[float | None, _area("The area of the region, or of each photo, if you know it.")] = None,
     bands: Annotated[str | None, _trial("Which bands are red, green and blue, such as 3,2,1.")] = None,
-    plots: Annotated[Path | None, _trial("Plot outlines: GeoJSON, GeoPackage or a shapefile.", **_FILE)] = None,
+    plots: Annotated[Path | None, _trial("Plot outlines: GeoJSON, GeoPackage, shapefile or KML.", **_FILE)] = None,
     plot_column: Annotated[str | None, _trial("The field of --plots that holds the plot ids.")] = None,
     plot_layer: Annotated[str | None, _trial("The layer of --plots that holds them.")] = None,
     book: Annotated[Path | None, _trial("A CSV or xlsx to join.", "--book", "--field-book", **_FILE)] = None,
     book_column: Annotated[str | None, _trial("The column of --book that holds the plot ids.")] = None,
+    check_layout: Annotated[bool, _trial("Refuse a book whose rows and columns differ from the plots'.")] = True,
 ) -> None:
     """Count the panicles in photos and orthomosaics. The exit status is 1 if any could not be counted."""
     from ricecount.cli.printing import print_json, print_tables
@@ -65,10 +66,15 @@ def count(
         raise SettingError("--labels needs --out, the folder to write them into")
     if labels and (region or regions):
         raise SettingError("--labels cannot go with a region: the panicles outside it would be left unlabelled")
+    if (plot_column or plot_layer) and not plots:
+        raise SettingError("--plot-column and --plot-layer need --plots")
+    if book_column and not book:
+        raise SettingError("--book-column needs --book")
     ground = {"gsd_mm": gsd_mm, "height_m": height_m, "region": region, "area_m2": area_m2}
     common, photos = Options.of(scale=scale, min_score=min_score, bands=bands, **ground), gather_photos(paths)
-    jobs = list(map(Job.of, photos, read_regions(regions, photos, common) if regions else [common] * len(photos)))
-    trial = Trial(jobs, TrialFiles(plots, plot_column, plot_layer, book, book_column), out)
+    options, notes = read_regions(regions, photos, common) if regions else ([common] * len(photos), [])
+    jobs = list(map(Job.of, photos, options))
+    trial = Trial(jobs, TrialFiles(plots, plot_column, plot_layer, book, book_column, check_layout), out, notes)
     spread: Spread = map_in_threads
     with ExitStack() as stack:
         if scheduler:

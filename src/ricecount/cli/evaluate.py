@@ -63,6 +63,8 @@ def evaluate(
     if out:
         write_comparison(out, comparison, counter.model)
         typer.echo(f"The counts and their scatter plot are in {out}.", err=True)
+    for note in comparison.notes:
+        typer.echo(f"Note: {note}", err=True)
     if flagged := sum(map(bool, comparison.flags or [])):
         typer.echo(f"Note: {flagged} of {len(comparison.photos)} photos are flagged; see comparison.csv.", err=True)
     if as_json:

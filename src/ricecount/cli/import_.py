@@ -45,8 +45,9 @@ def import_(
     print(f"Imported {done.photos} photos with {done.boxes} boxes from {done.format} labels into {done.folder}.")
     for number, remark in (
         (done.empty, "are labelled as having no panicles"),
-        (done.unlabelled, "have no labels and were left out"),
         (done.prelabelled, "have unchanged pre-labels, and will not validate or test; see --confirmed"),
     ):
         if number:
             print(f"{number} photos {remark}.")
+    for note in done.notes:
+        print(f"Note: {note}")

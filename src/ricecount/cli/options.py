@@ -15,7 +15,7 @@ Classes = Annotated[
     list[str] | None, Option("--class", help="A class to count, where labels have several. Repeatable.")
 ]
 LabelFormat = Annotated[
-    Literal["yolo", "voc", "coco", "labelme", "cvat"] | None,
+    Literal["yolo", "voc", "coco", "labelme", "cvat", "label-studio"] | None,
     Option("--format", help="Which labels to read, where there are several formats."),
 ]
 Column = Annotated[str | None, Option(help="The table's column to use, where it is not clear.")]

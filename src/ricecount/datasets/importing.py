@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -10,14 +9,17 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ricecount.cores import map_in_threads
-from ricecount.datasets.notes import CREDIT_FILE, Note, write_notes
+from ricecount.datasets.notes import CREDIT_FILE, Note, write_left_out, write_notes
+from ricecount.datasets.scratch import scratch_in
+from ricecount.datasets.versions import EarlierImports
 from ricecount.digest import digest_of
-from ricecount.errors import ImageError, LabelError, SettingError, listing
-from ricecount.labels.folder import places
+from ricecount.errors import ImageError, LabelError, SettingError, listing, some
+from ricecount.labels.folder import LabelledPhoto, places
 from ricecount.labels.pairing import PhotoIndex
 from ricecount.labels.prelabels import Prelabels
 from ricecount.labels.sheet import read_column
 from ricecount.labels.source import Format, SourcePhoto, read_source
+from ricecount.labels.text import read_text
 from ricecount.labels.yolo import write_labels
 
 GROUP_COLUMNS = ("group", "plot", "site", "date")
@@ -48,6 +50,15 @@ class Imported:
     unlabelled: int
     prelabelled: int
     skipped: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Copy:
+    name: str  # its path in the new folder
+    note: Note
+    boxes: int
+    replaces: list[LabelledPhoto]
 
 
 def import_source(source: Path, data: Path, choices: Choices) -> Imported:
@@ -59,16 +70,21 @@ def import_source(source: Path, data: Path, choices: Choices) -> Imported:
         raise SettingError(f"{source} and {data} overlap: import from a folder outside data/")
     target = data / name
     if target.exists() and not choices.replace:
-        raise SettingError(f"{target} exists: add --replace to import it again, or --name to keep both")
-    with tempfile.TemporaryDirectory(prefix=".import-", dir=data.parent) as temporary:
-        scratch = Path(temporary)
-        imported = _stage(
-            source if source.is_dir() else _unzip(source, scratch / "zip"), scratch / "new", target, choices
-        )
+        raise SettingError(f"{target} exists: add --replace to import it again, or choose another --name")
+    earlier = EarlierImports(data, leaving_out=target)
+    with scratch_in(data.parent) as scratch:
+        root = source if source.is_dir() else _unzip(source, scratch / "zip")
+        imported, replaced = _stage(root, scratch / "new", target, choices, earlier)
         data.mkdir(exist_ok=True)
         if target.exists():
             target.rename(scratch / "old")
         (scratch / "new").rename(target)
+        if replaced:
+            imports = sorted({PurePosixPath(photo.name).parts[0] for photo in replaced})
+            imported.notes.append(
+                f"{len(replaced)} photos were already in {some(imports)}. These labels replace theirs, "
+                f"which are moved to {earlier.retire(replaced)}"
+            )
     return imported
 
 
@@ -86,15 +102,18 @@ def _unzip(source: Path, folder: Path) -> Path:
     return folder
 
 
-def _stage(root: Path, folder: Path, target: Path, choices: Choices) -> Imported:
+def _stage(
+    root: Path, folder: Path, target: Path, choices: Choices, earlier: EarlierImports
+) -> tuple[Imported, set[LabelledPhoto]]:
+    """Writes the new folder. Also returns the photos of earlier imports that it replaces."""
     source, prelabels = read_source(root, choices.classes, choices.format), Prelabels(root)
-    index = PhotoIndex([photo.name for photo in source.photos] + source.unlabelled)
-    groups = read_column(choices.groups, index, choices.column, GROUP_COLUMNS) if choices.groups else {}
+    index, notes = PhotoIndex([photo.name for photo in source.photos] + source.unlabelled), source.notes
+    groups = read_column(choices.groups, index, choices.column, GROUP_COLUMNS, notes) if choices.groups else {}
     parts = _published_parts(root, source.photos, index) if choices.keep_split else {}
     stems = _stems(source.photos)
 
-    def copy(entry: SourcePhoto) -> tuple[str, Note, int] | str:
-        """The copy's name, its note and its number of boxes; or the faults."""
+    def copy(entry: SourcePhoto) -> _Copy | str | None:
+        """The copy, or the faults. None for a model's boxes on a photo that has a person's labels already."""
         try:
             photo, labels = entry.open()
         except (ImageError, LabelError) as error:
@@ -104,38 +123,53 @@ def _stage(root: Path, folder: Path, target: Path, choices: Choices) -> Imported
         except ImageError as error:
             return f"{entry.name}: {error}"
         assert isinstance(photo.source, bytes)
+        digest = digest_of(photo.source)
+        checked = choices.confirmed or entry.annotation.confirmed or not prelabels.unchanged(digest, labels)
+        versions = earlier.copies_of(entry.image, len(photo.source), digest)
+        if not checked and not all(version.note.prelabelled for version in versions):
+            return None
         image, label_file = places(folder, stems[entry.name], entry.image.suffix)
         image.write_bytes(photo.source)
         write_labels(label_file, labels, photo.width, photo.height)
-        checked = (
-            choices.confirmed or entry.annotation.confirmed or not prelabels.unchanged(digest_of(photo.source), labels)
-        )
-        note = {
-            "group": groups.get(entry.name, ("",))[0],
-            "part": parts.get(entry.name, ""),
-            "prelabelled": not checked,
-        }
-        return image.relative_to(folder).as_posix(), Note.model_validate(note), len(labels)
+        group = groups.get(entry.name, ("",))[0] or max((version.note.group for version in versions), default="")
+        note = Note.model_validate({"group": group, "part": parts.get(entry.name, ""), "prelabelled": not checked})
+        return _Copy(image.relative_to(folder).as_posix(), note, len(labels), [version.photo for version in versions])
 
-    results = list(map_in_threads(copy, source.photos))
-    copies = [result for result in results if not isinstance(result, str)]
-    faults = source.faults + [line for result in results if isinstance(result, str) for line in result.splitlines()]
+    results = dict(zip((photo.name for photo in source.photos), map_in_threads(copy, source.photos), strict=True))
+    copies = [result for result in results.values() if isinstance(result, _Copy)]
+    faulty = {name: result.splitlines() for name, result in results.items() if isinstance(result, str)}
+    faults = source.faults + [line for lines in faulty.values() for line in lines]
     if faults and not (choices.skip_faulty and copies):
-        advice = " Correct them, or add --skip-faulty to leave those photos out." if copies else ""
-        raise LabelError(f"{listing(faults)}\nNothing was imported.{advice}")
-    write_notes(folder, {name: note for name, note, _ in copies})
-    if choices.credit:
-        (folder / CREDIT_FILE).write_text(f"{choices.credit}\n", encoding="utf-8")
-    return Imported(
+        can_skip = copies and not source.lacks_class_names
+        advice = " Correct them, or add --skip-faulty to leave those photos out." if can_skip else ""
+        raise LabelError("\nNote: ".join([f"{listing(faults)}\nNothing was imported.{advice}", *notes]))
+    if outdone := [name for name, result in results.items() if result is None]:
+        notes.append(
+            f"{len(outdone)} photos have unchanged pre-labels here, and keep the checked labels of an earlier import "
+            f"unless you add --confirmed: {some(outdone)}"
+        )
+        if not copies:
+            raise LabelError(f"{notes[-1]}\nNothing was imported.")
+    if source.unlabelled:
+        notes.insert(0, f"{len(source.unlabelled)} photos have no labels and were left out: {some(source.unlabelled)}")
+    if left_out := dict.fromkeys(source.unlabelled, "it has no labels") | {n: lines[0] for n, lines in faulty.items()}:
+        write_left_out(folder, left_out)
+    write_notes(folder, {each.name: each.note for each in copies})
+    replaced = {photo for each in copies for photo in each.replaces}
+    if credit := choices.credit or earlier.credit_for(replaced):
+        (folder / CREDIT_FILE).write_text(f"{credit}\n", encoding="utf-8")
+    imported = Imported(
         target,
         source.format,
         photos=len(copies),
-        boxes=sum(boxes for _, _, boxes in copies),
-        empty=sum(not boxes for _, _, boxes in copies),
+        boxes=sum(each.boxes for each in copies),
+        empty=sum(not each.boxes for each in copies),
         unlabelled=len(source.unlabelled),
-        prelabelled=sum(note.prelabelled for _, note, _ in copies),
+        prelabelled=sum(each.note.prelabelled for each in copies),
         skipped=faults,
+        notes=notes,
     )
+    return imported, replaced
 
 
 def _stems(photos: Iterable[SourcePhoto]) -> dict[str, str]:
@@ -161,7 +195,7 @@ def _published_parts(root: Path, photos: list[SourcePhoto], index: PhotoIndex) -
             parts[photo.name] = named[-1].lower()
     for path in sorted(root.rglob("*.txt")):
         if (listed := _PART.fullmatch(path.stem)) and not index.find(path.stem):
-            lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+            lines = read_text(path).splitlines()
             parts |= {found[0]: listed[1].lower() for line in lines if (found := index.find(line.strip()))}
     held_out = set(parts.values()) - {"train"}
     if not held_out:

@@ -19,7 +19,7 @@ from ricecount.errors import ImageError
 from ricecount.images.camera import read_camera
 from ricecount.images.photo import Photo
 from ricecount.labels.folder import LabelledPhoto
-from ricecount.labels.rows import RULES, Row, describe_fault, measure
+from ricecount.labels.rows import RULES, Row, count_repeats, describe_fault, measure
 from ricecount.labels.yolo import read_rows
 
 
@@ -35,6 +35,7 @@ class Validation:
     members: list[Member]
     boxes: int
     faults: list[Fault]
+    repeats: dict[str, int]  # for each label file with rows that repeat a box
 
 
 class _Checker:
@@ -56,11 +57,14 @@ def validate(photos: Sequence[LabelledPhoto], notes: Mapping[str, Note]) -> Vali
     unreadable = checker.failing(damage, expectations.ExpectColumnValuesToBeNull(column="damage"))
     faults = [Fault(photos[index], f"{photos[index].image}: {inspected[index]}") for index in unreadable]
 
-    rows = [(photo, row) for photo in photos for row in read_rows(photo.labels)]
+    by_photo = {photo: read_rows(photo.labels) for photo in photos}
+    rows = [(photo, row) for photo, own in by_photo.items() for row in own]
+    shapes = ((photo, [row for row in own if row.is_shape]) for photo, own in by_photo.items())
+    repeats = {str(photo.labels): number for photo, own in shapes if (number := count_repeats(own))}
     faults += _box_faults(checker, rows)
     members = _members([traits for traits in inspected if isinstance(traits, Traits)], note_of)
     faults += _leaks(checker, members, {photo.name: photo for photo in photos})
-    return Validation(members, len(rows), faults)
+    return Validation(members, len(rows) - sum(repeats.values()), faults, repeats)
 
 
 def _inspect(labelled: LabelledPhoto, note: Note) -> Traits | str:

@@ -9,7 +9,7 @@ import numpy as np
 from ricecount.counting.counter import Counter
 from ricecount.counting.flags import Flag
 from ricecount.counting.result import Failure
-from ricecount.errors import ImageError, LabelError, listing
+from ricecount.errors import ImageError, LabelError, listing, some
 from ricecount.evaluation.measures import Measures, count_measures, measure
 from ricecount.evaluation.run import try_on
 from ricecount.images.find import find_photos
@@ -17,7 +17,10 @@ from ricecount.labels.pairing import PhotoIndex
 from ricecount.labels.sheet import parse_count, read_column
 from ricecount.labels.source import Format, read_source
 
-COUNT_COLUMNS = ("count", "counts", "manual", "manual count", "hand count", "true count", "panicles", "panicle count")
+COUNT_COLUMNS = (
+    *("count", "counts", "manual", "manual count", "hand count", "true count", "heads", "head count"),
+    *("panicles", "panicle count", "panicle number", "number of panicles", "no of panicles", "n panicles"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Comparison:
     true: list[float]
     counted: list[int]
     measures: Measures
+    notes: list[str]  # on what was not used
     flags: list[list[Flag]] | None = None  # each photo's, where they were looked for
 
 
@@ -40,16 +44,18 @@ def against_labels(
     source = read_source(folder, classes, only)
     if source.faults:
         raise LabelError(listing(source.faults))
+    notes = _left_out(source.unlabelled, "labels") + source.notes
     outcomes = try_on(counter, source.photos, scale, min_score)
     true, counted = [float(len(o.truth)) for o in outcomes], [len(o.counted) for o in outcomes]
-    return Comparison([o.name for o in outcomes], true, counted, measure(outcomes))
+    return Comparison([o.name for o in outcomes], true, counted, measure(outcomes), notes)
 
 
 def against_counts(
     counter: Counter, folder: Path, table: Path, column: str | None, scale: float | str, min_score: float | None
 ) -> Comparison:
-    index = PhotoIndex(photo.relative_to(folder).as_posix() for photo in find_photos(folder))
-    cells = read_column(table, index, column, COUNT_COLUMNS)
+    names, notes = [photo.relative_to(folder).as_posix() for photo in find_photos(folder)], list[str]()
+    cells = read_column(table, PhotoIndex(names), column, COUNT_COLUMNS, notes)
+    notes += _left_out([name for name in names if name not in cells], "count")
     true, counted, flags, failures = [parse_count(*cell) for cell in cells.values()], [], [], []
     for result in counter.count_many((folder / name for name in cells), scale, min_score):
         if isinstance(result, Failure):
@@ -61,4 +67,8 @@ def against_counts(
         raise ImageError(listing(failures))
     totals = {"photos": len(true), "panicles": round(sum(true))}
     measures = {**totals, **count_measures(np.array(counted), np.array(true))}
-    return Comparison(list(cells), true, counted, measures, flags)
+    return Comparison(list(cells), true, counted, measures, notes, flags)
+
+
+def _left_out(photos: list[str], lacking: str) -> list[str]:
+    return [f"{len(photos)} photos have no {lacking} and were left out: {some(photos)}"] if photos else []

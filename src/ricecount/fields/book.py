@@ -1,109 +1,128 @@
 """A field book: a table with a row for each plot, or for each photo of a plot."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ricecount.errors import FieldError, listing
-from ricecount.fields.ids import ID_COLUMNS
-from ricecount.labels.sheet import MISSING, PHOTO_COLUMNS, Table, find_tables, tidy
-
-FILE_COLUMNS = tuple(name for name in PHOTO_COLUMNS if name != "name")  # in a book, that is a variety's or a plot's
-# Headings, without units or punctuation.
-GRAINS = r"(filled )?(grains?|spikelets?)( number| no)? (per )?panicle|grains|gpp|spp"
-SETTING = r"seed set(ting)?( rate| percentage)?|setting rate|ssr"
-WEIGHT = r"(thousand|1000|1 000) (grain|kernel|seed) weight|tgw|tkw"
+from ricecount.errors import FieldError, some
+from ricecount.fields.ids import ID_COLUMNS, id_columns, names_plots
+from ricecount.fields.yields import panicle_masses
+from ricecount.labels.sheet import FILE_COLUMNS
+from ricecount.tables.headings import columns_named, tidy
+from ricecount.tables.long import BETWEEN_VALUES, widened
+from ricecount.tables.table import Table, find_tables
 
 
 @dataclass(frozen=True)
 class Entry:
     place: str
-    plot: str
-    photo: str
-    cells: dict[str, str]  # the other columns
+    cells: dict[str, str]
     grams_a_panicle: float | None
 
 
 @dataclass(frozen=True)
 class Book:
     path: Path
+    columns: list[str]
     entries: list[Entry]
+    given: str | None  # the column of ids that the user named
     gives_yield: bool
     notes: list[str]
 
+    @property
+    def id_columns(self) -> list[str]:
+        return [self.given] if self.given else id_columns(self.columns)
+
+    @property
+    def file_columns(self) -> list[str]:
+        return [name for name in self.columns if tidy(name) in FILE_COLUMNS]
+
+    def values(self, column: str) -> list[str]:
+        return [entry.cells.get(column, "") for entry in self.entries]
+
+    def advice(self, column: str) -> str:
+        """For an error about the ids of this column."""
+        others = [name for name in dict.fromkeys([*id_columns(self.columns), *self.columns]) if name != column]
+        return f"The ids of {self.path} were taken from `{column}`; --book-column chooses another: {some(others, 12)}."
+
+    def grouped(self, plots: Sequence[str | None]) -> dict[str, list[Entry]]:
+        """The entries of each plot, given the plot of each entry."""
+        groups = defaultdict(list)
+        for plot, entry in zip(plots, self.entries, strict=True):
+            if plot:
+                groups[plot].append(entry)
+        return dict(groups)
+
+    def clashes(self, plots: Sequence[str | None], column: str) -> list[str]:
+        """A fault for each plot whose entries differ in more than the id's spelling and their photos."""
+        faults, free = [], {column, *self.file_columns}
+        for plot, entries in self.grouped(plots).items():
+            seen: dict[str, tuple[str, str]] = {}
+            for entry in entries if len(entries) > 1 else ():
+                filled = {name: cell for name, cell in entry.cells.items() if cell and name not in free}
+                if name := next((n for n, c in filled.items() if seen.setdefault(n, (c, entry.place))[0] != c), None):
+                    faults.append(f"{entry.place}: plot {plot} is also in {seen[name][1]}, with another {name}")
+        return faults
+
+    def unnamed(self, column: str) -> list[str]:
+        """A note on the entries that have no id."""
+        places = [entry.place for entry in self.entries if not entry.cells.get(column)]
+        return [f"rows without a {column} are left out: {some(places)}"] if places else []
+
+
+def as_one(entries: Sequence[Entry], without: Sequence[str]) -> Entry:
+    """A plot's rows as one, without the columns that joined it. Where they differ, every value is kept."""
+    names = dict.fromkeys(name for entry in entries for name in entry.cells if name not in without)
+    if len(entries) == 1:
+        return replace(entries[0], cells={name: entries[0].cells[name] for name in names})
+    cells = {n: BETWEEN_VALUES.join(dict.fromkeys(filter(None, (e.cells.get(n) for e in entries)))) for n in names}
+    masses = [entry.grams_a_panicle for entry in entries if entry.grams_a_panicle is not None]
+    return Entry(entries[0].place, cells, statistics.fmean(masses) if masses else None)
+
 
 def read_book(path: Path, id_column: str | None) -> Book:
-    id_names = [id_column] if id_column else ID_COLUMNS
-    faults: list[str] = []
-    kinds = f"plots ({id_column or 'plot, plot_id or id; or name it with --book-column'})"
-    entries, notes, gives_yield = [], [], False
-    for table in find_tables(path, [*id_names, *([] if id_column else FILE_COLUMNS)], kinds, faults):
-        plot, photo = table.find(id_names), table.find(FILE_COLUMNS)
-        traits = [_trait_column(table, pattern) for pattern in (GRAINS, SETTING, WEIGHT)]
-        if None not in traits:
-            gives_yield = True
-        elif traits.count(None) == 1:
-            notes.append(f"{table.where}: yield needs grains_per_panicle, seed_setting_rate and thousand_grain_weight")
-        names, masses = _distinct(table.heading), _panicle_masses(table, traits, faults)
+    keys = [tidy(id_column)] if id_column else [*ID_COLUMNS, *FILE_COLUMNS]
+    kinds = f"plots ({id_column or 'plot, plot_id or id'}; --book-column names another)"
+    entries, notes, columns, gives_yield = [], [], list[str](), False
+    for table in (widened(_of_plots(table)) for table in find_tables(path, keys, kinds)):
+        masses, remarks = panicle_masses(table)
+        gives_yield |= masses is not None
+        notes += table.notes + remarks
+        names = _names_among(columns, list(table.heading))
+        columns = list(dict.fromkeys([*columns, *names.values()]))
         for place, cells in table.rows.items():
-            plot_id, file = ("" if key is None else cells[key] for key in (plot, photo))
-            kept = {
-                name: _with_decimal_point(cell) if table.has_decimal_commas else cell
-                for position, (name, cell) in enumerate(zip(names, cells, strict=True))
-                if position not in (plot, photo) and (table.heading[position] or cell)
-            }
-            if plot_id or file:
-                entries.append(Entry(place, plot_id or file, file, kept, masses.get(place)))
-            else:
-                notes.append(f"{place} names no plot, and is left out")
-    if faults or not entries:
-        raise FieldError(listing(faults or [f"{path} lists no plots"]))
-    return Book(path, entries, gives_yield, notes)
+            kept = {names[name]: _with_decimal_point(cell, table) for name, cell in cells.items()}
+            entries.append(Entry(place, kept, (masses or {}).get(place)))
+    if not entries:
+        raise FieldError(f"{path} lists no plots")
+    given = columns_named(id_column, columns) if id_column else []
+    if id_column and len(given) != 1:
+        raise FieldError(f"{path}: give --book-column exactly as it is headed; the columns are {', '.join(columns)}")
+    return Book(path, columns, entries, given[0] if given else None, gives_yield, list(dict.fromkeys(notes)))
 
 
-def _trait_column(table: Table, pattern: str) -> int | None:
-    for position, heading in enumerate(table.heading):
-        words = tidy(re.sub(r"\(.*\)|\[.*\]|\W", " ", heading))
-        if re.fullmatch(f"({pattern})( g| pct| percent)?", words):
-            return position
-    return None
+def _of_plots(table: Table) -> Table:
+    """BreedBase lists a plot's plants and subplots too, under the plot's number."""
+    for level in table.named(["observationlevel"]):
+        plots = {place: cells for place, cells in table.rows.items() if cells[level].casefold() == "plot"}
+        if 0 < len(plots) < len(table.rows):
+            note = f"{table.where}: {len(table.rows) - len(plots)} rows whose {level} is not plot are left out"
+            return replace(table, rows=plots, notes=[*table.notes, note])
+    return table
 
 
-def _panicle_masses(table: Table, traits: list[int | None], faults: list[str]) -> dict[str, float]:
-    """Grams of grain, for the rows that have all three traits."""
-    grains, setting, weight = traits
-    if grains is None or setting is None or weight is None:
-        return {}
-    counts, rates, weights = (_numbers(table, column, faults) for column in (grains, setting, weight))
-    in_percent = {place: rate > 1 or "%" in table.rows[place][setting] for place, rate in rates.items() if rate}
-    if len(set(in_percent.values())) > 1 and "%" not in table.heading[setting]:
-        faults.append(f"{table.where}: {table.heading[setting]} mixes shares and percentages; use one, or write %")
-    whole = 100 if any(in_percent.values()) else 1
-    faults += [f"{place}: a seed-setting rate cannot be {rate:g}%" for place, rate in rates.items() if rate > 100]
-    complete = counts.keys() & rates.keys() & weights.keys()
-    return {place: counts[place] * rates[place] / whole * weights[place] / 1000 for place in complete}
+def _names_among(earlier: list[str], own: list[str]) -> dict[str, str]:
+    """A further sheet's columns, by the earlier sheets' names for them."""
+    free = [name for name in earlier if name not in own]
+    names = {name: name if name in earlier else next(iter(columns_named(name, free)), name) for name in own}
+    plots, earlier_plots = list(filter(names_plots, own)), list(filter(names_plots, earlier))
+    if len(plots) == len(earlier_plots) == 1:
+        names[plots[0]] = earlier_plots[0]
+    return names if len(set(names.values())) == len(names) else {name: name for name in own}
 
 
-def _numbers(table: Table, column: int, faults: list[str]) -> dict[str, float]:
-    """None of the traits reaches a thousand, so a comma is a decimal one."""
-    numbers = {}
-    for place, cells in table.rows.items():
-        if found := re.fullmatch(
-            r"(\d*[.,]?\d+([eE][+-]?0?\d)?)\s*[%g]?", unicodedata.normalize("NFKC", cells[column])
-        ):
-            numbers[place] = float(found[1].replace(",", "."))
-        elif cells[column] not in (*MISSING, "-", ".", "N/A", "n/a", "NaN"):
-            faults.append(f"{place}: {table.heading[column]} is {cells[column]!r}; leave it empty if there is none")
-    return numbers
-
-
-def _with_decimal_point(cell: str) -> str:
-    return cell.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", cell) else cell
-
-
-def _distinct(heading: list[str]) -> list[str]:
-    return [
-        name if name and name not in heading[:position] else f"{name or 'column'}_{position + 1}"
-        for position, name in enumerate(heading)
-    ]
+def _with_decimal_point(cell: str, table: Table) -> str:
+    return cell.replace(",", ".") if table.has_decimal_commas and re.fullmatch(r"-?\d+,\d+", cell) else cell

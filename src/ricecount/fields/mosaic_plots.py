@@ -9,12 +9,11 @@ import shapely
 
 from ricecount.counting.result import Count, rounded
 from ricecount.detections import Array
-from ricecount.errors import FieldError, listing
-from ricecount.fields.book import Book, Entry
+from ricecount.fields.book import Book
 from ricecount.fields.coverage import members, seen_areas
-from ricecount.fields.ids import Ids
+from ricecount.fields.join import join, name_plots
 from ricecount.fields.outlines import Outlines
-from ricecount.fields.rows import Row, extended, flag_cell, naming, with_entry
+from ricecount.fields.rows import Row, extended, flag_cell, with_entry
 from ricecount.images.mosaic import Mosaic
 
 LEAST_COVERED = 0.005  # less is an outline that grazes the picture
@@ -30,26 +29,11 @@ class PlotCounts:
 class MosaicPlots:
     """Joins outlines and book before any counting, so that a mistake in either shows at once."""
 
-    def __init__(self, outlines: Outlines, book: Book | None) -> None:
-        self.outlines, self.book = outlines, book
-        self.entries: dict[str, Entry] = {}
-        self.notes: list[str] = []
-        if not book:
-            return
-        ids, strays, faults = Ids(outlines.ids), [], []
-        for entry in book.entries:
-            if (plot := ids.find(entry.plot)) is None:
-                strays.append(entry.plot)
-            elif (first := self.entries.setdefault(plot, entry)).cells != entry.cells:
-                faults.append(f"{entry.place}: plot {plot} is also in {first.place}")
-        if not self.entries:
-            some = ", ".join(strays[:5]), ", ".join(outlines.ids[:5])
-            faults.append(f"no id in {book.path} ({some[0]}) is in {outlines.path} ({some[1]})")
-        if faults:
-            raise FieldError(listing(faults))
-        unlisted = [plot for plot in outlines.ids if plot not in self.entries]
-        self.notes = book.notes + naming("plots that are not in the field book", unlisted)
-        self.notes += naming("field book ids that are not among the plots", strays)
+    def __init__(self, outlines: Outlines, book: Book | None, check_layout: bool = True) -> None:
+        joined = join(outlines, book, check_layout) if book else name_plots(outlines)
+        self.outlines, self.book, self.entries = outlines, book, joined.entries
+        self.ids, self.attributes = outlines.values(joined.id_field), outlines.attributes(without=joined.id_field)
+        self.notes = outlines.notes + joined.notes
 
     def count(self, mosaic: Mosaic, result: Count) -> PlotCounts:
         assert mosaic.georeference
@@ -59,7 +43,7 @@ class MosaicPlots:
         )
         owners, found = members(shapes, result)
         panicles = np.split(found, np.searchsorted(owners, np.arange(1, len(shapes))))
-        for number, plot in enumerate(self.outlines.ids):
+        for number, plot in enumerate(self.ids):
             covered, count = float(seen[number] / whole[number]), len(panicles[number])
             row: Row = {"plot": plot, "count": None, "area_m2": None, "per_m2": None, "covered": 0.0}
             if covered >= LEAST_COVERED:
@@ -73,5 +57,5 @@ class MosaicPlots:
             row |= {"plot_area_m2": rounded(whole[number]), "file": result.file, "model": result.model}
             row["flags"] = flag_cell(None if row["count"] is None else result.flags)
             row = with_entry(row, self.entries.get(plot), bool(self.book and self.book.gives_yield))
-            rows.append(extended(row, self.outlines.attributes[number], "outline_"))
+            rows.append(extended(row, self.attributes[number], "outline_"))
         return PlotCounts(rows, shapes, panicles)

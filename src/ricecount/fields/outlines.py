@@ -1,45 +1,102 @@
-"""A trial's plots as outlines, from GeoJSON, GeoPackage or a shapefile."""
+"""A trial's plots as outlines with their attributes, and where they lie on a mosaic."""
 
 from __future__ import annotations
 
-import warnings
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio
 import pyproj
 import shapely
 
 from ricecount.detections import Array
-from ricecount.errors import FieldError, listing
-from ricecount.fields.ids import ID_COLUMNS
+from ricecount.errors import FieldError, listing, some
+from ricecount.fields.ids import id_columns
+from ricecount.fields.layers import read_layer
+from ricecount.images.georeference import LOCAL_GRID, Georeference
 from ricecount.images.mosaic import Mosaic
-from ricecount.labels.sheet import tidy
+from ricecount.tables.headings import columns_named, tidy
 
-SUFFIXES = (".geojson", ".json", ".gpkg", ".shp", ".zip")
+ORDER = "order"  # in place of a field: the plots are numbered from 1 as the file lists them
+ROW_NUMBERS = (ORDER, "fid", "ogcfid", "oid", "objectid", "index", "cat")  # fields that GIS tools fill by themselves
+SMALLEST_PLOT = 100  # square pixels
 
 
 @dataclass(frozen=True)
 class Outlines:
     path: Path
-    ids: list[str]
     shapes: Array
     crs: pyproj.CRS | None  # None: that of the mosaic
-    attributes: list[dict[str, str]]
+    fields: dict[str, list[str]]
+    given: str | None  # the field of ids that the user named
+    notes: list[str]
+
+    @cached_property
+    def filled(self) -> list[str]:
+        """The fields that tell plots apart. QGIS adds an empty `id`, and ArcGIS an `Id` that is 0 throughout."""
+        varied = (
+            name for name, cells in self.fields.items() if any(cells) and (len(set(cells)) > 1 or len(cells) == 1)
+        )
+        return [name for name in varied if not self.is_row_number(name)]
+
+    @cached_property
+    def id_fields(self) -> list[str]:
+        """Those that may hold the ids, the most usual first. None, if several fields are there and no name tells."""
+        if self.given:
+            return [self.given]
+        numbers = list(filter(self.is_row_number, self.fields))
+        return id_columns(self.filled) or ([] if self.filled[1:] else self.filled or numbers[:1] or [ORDER])
+
+    def is_row_number(self, name: str) -> bool:
+        return tidy(name) in ROW_NUMBERS
+
+    def values(self, name: str) -> list[str]:
+        return self.fields.get(name) or [str(number) for number in range(1, len(self.shapes) + 1)]
+
+    def attributes(self, without: str) -> list[dict[str, str]]:
+        others = {name: cells for name, cells in self.fields.items() if name != without}
+        return [{name: cells[number] for name, cells in others.items()} for number in range(len(self.shapes))]
+
+    def advice(self, name: str) -> str:
+        """For a message about the ids of this field."""
+        others = [other for other in dict.fromkeys([*id_columns(self.fields), *self.fields]) if other != name]
+        if name not in self.fields:
+            rest = f"; --plot-column chooses a field: {some(others, 12)}" if others else ""
+            return f"The plots of {self.path} are numbered from 1, in the file's order{rest}."
+        rest = f"{some(others, 12)}, or " if others else ""
+        return (
+            f"The ids of {self.path} were taken from `{name}`; "
+            f"--plot-column chooses another: {rest}`{ORDER}` to number the plots from 1."
+        )
+
+    def lend_crs(self, mosaic: Mosaic, gsd_mm: float | None) -> Mosaic:
+        """A mosaic with coordinates but no CRS is taken to have that of the plots."""
+        if mosaic.georeference:
+            return mosaic
+        if mosaic.transform.is_identity:
+            raise FieldError(f"{mosaic.path} has no coordinates, so plots cannot be placed on it")
+        if not gsd_mm:
+            raise FieldError(
+                f"{mosaic.path} has no CRS, so its areas are not known: "
+                f"put {mosaic.path.stem}.prj beside it, or give --gsd-mm if it has the plots' coordinates"
+            )
+        crs = self.crs if self.crs and not self.crs.is_geographic else LOCAL_GRID
+        return replace(mosaic, georeference=Georeference(crs, mosaic.transform, (gsd_mm / 1000) ** 2))
 
     def in_pixels(self, mosaic: Mosaic) -> Array:
         place = mosaic.georeference
-        if not place:
-            raise FieldError(f"{mosaic.path} has no CRS, so plots cannot be placed on it")
+        assert place
+        # A site's own grid is tied to no other. GeoJSON cannot name one, and so reads as degrees.
+        is_on_earth = self.crs and self.crs.geodetic_crs and (place.crs.geodetic_crs or not self.crs.is_geographic)
         try:
-            shapes: Array = place.to_pixels(self.shapes, self.crs or place.crs)
+            shapes: Array = place.to_pixels(self.shapes, self.crs if self.crs and is_on_earth else place.crs)
         except pyproj.exceptions.ProjError:
             raise FieldError(f"the CRS of {self.path} cannot be converted to {place.crs.name}") from None
         picture = shapely.box(0, 0, mosaic.width, mosaic.height)
-        if not np.isfinite(shapely.get_coordinates(shapes)).all() or not shapely.intersects(shapes, picture).any():
+        is_finite = np.isfinite(shapely.get_coordinates(shapes)).all()
+        if not is_finite or not (shapely.intersects(shapes, picture) & (shapely.area(shapes) >= SMALLEST_PLOT)).any():
             raise FieldError(
                 f"no plot lies on the mosaic. {self.path} spans {_extent(self.shapes)} "
                 f"({self.crs.name if self.crs else 'it names no CRS'}), and {mosaic.path} spans "
@@ -48,61 +105,28 @@ class Outlines:
         return shapes
 
 
-def read_outlines(path: Path, id_column: str | None, layer: str | None) -> Outlines:
-    if path.suffix.lower() not in SUFFIXES:
-        raise FieldError(f"{path}: plots must be in a {', '.join(SUFFIXES)} file")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            about, _, geometry, columns = pyogrio.raw.read(
-                path.absolute(), layer or _polygon_layer(path), force_2d=True, datetime_as_string=True
-            )
-    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, UnicodeDecodeError) as error:
-        raise FieldError(f"{path} cannot be read as plots: {error}") from None
-    if geometry is None or not len(geometry):
-        raise FieldError(f"{path} holds no plots")
-    shapes = shapely.from_wkb(geometry, on_invalid="fix")
-    texts = {name: list(map(_text, column.tolist())) for name, column in zip(about["fields"], columns, strict=True)}
-    key = _id_column(path, list(texts), id_column)
-    ids = texts.pop(key) if key else [str(number) for number in range(1, len(shapes) + 1)]
+def read_outlines(path: Path, id_column: str | None, layer_name: str | None) -> Outlines:
+    layer = read_layer(path, layer_name)
+    given = (columns_named(id_column, list(layer.fields)) or columns_named(id_column, [ORDER])) if id_column else []
+    if id_column and len(given) != 1:
+        raise FieldError(f"{path}: --plot-column {id_column} is not one of its fields: {', '.join(layer.fields)}")
+    crs = layer.crs
+    # A GeoJSON that names no CRS is read as degrees, but many hold the mosaic's own coordinates.
+    if crs and crs.is_geographic and np.abs(shapely.total_bounds(layer.shapes)).max() > 360:
+        crs = None
+    outlines = Outlines(path, layer.shapes, crs, layer.fields, given[0] if given else None, layer.notes)
 
-    faults = [f"{times} plots have the id {name!r}" for name, times in Counter(ids).items() if name and times > 1]
-    for number, (name, shape) in enumerate(zip(ids, shapes, strict=True), 1):
-        if not name:
-            faults.append(f"feature {number} has no {key}")
-        elif shape is None or shape.is_empty or "Polygon" not in shape.geom_type:
-            faults.append(f"plot {name} is not a polygon")
-        elif not shape.is_valid:
-            faults.append(f"the outline of plot {name} is faulty: {shapely.is_valid_reason(shape)}")
+    names, faults = outlines.values(next(iter(outlines.id_fields), ORDER)), []
+    is_polygon = (shapely.get_dimensions(layer.shapes) == 2) & ~shapely.is_empty(layer.shapes)
+    for number in np.flatnonzero(~(is_polygon & shapely.is_valid(layer.shapes))):
+        plot = f"plot {names[number]}" if names[number] else f"feature {number + 1}"
+        reason = shapely.is_valid_reason(layer.shapes[number])
+        faults.append(
+            f"the outline of {plot} is faulty: {reason}" if is_polygon[number] else f"{plot} is not a polygon"
+        )
     if faults:
         raise FieldError(f"{path}: {listing(faults)}")
-
-    crs = pyproj.CRS(about["crs"]) if about["crs"] else None
-    # A GeoJSON that names no CRS is read as degrees, but many hold the mosaic's own coordinates.
-    if crs and crs.is_geographic and np.abs(shapely.total_bounds(shapes)).max() > 360:
-        crs = None
-    return Outlines(path, ids, shapes, crs, [{name: texts[name][i] for name in texts} for i in range(len(ids))])
-
-
-def _polygon_layer(path: Path) -> str:
-    layers = dict(pyogrio.list_layers(path.absolute()).tolist())
-    likely = [name for name, kind in layers.items() if kind and ("Polygon" in kind or kind == "Unknown")]
-    if len(likely or layers) != 1:
-        raise FieldError(f"{path}: say which layer holds the plots with --plot-layer; it has {', '.join(layers)}")
-    return str(next(iter(likely or layers)))
-
-
-def _id_column(path: Path, names: list[str], given: str | None) -> str | None:
-    by_tidy = {tidy(name): name for name in names}
-    found = next((by_tidy[name] for name in ([tidy(given)] if given else ID_COLUMNS) if name in by_tidy), None)
-    if found or (not given and len(names) < 2):
-        return found or next(iter(names), None)
-    raise FieldError(f"{path}: say which field holds the plot ids with --plot-column; it has {', '.join(names)}")
-
-
-def _text(value: Any) -> str:
-    if value is None or value != value:  # an empty number is NaN
-        return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return outlines
 
 
 def _extent(shapes: Any) -> str:

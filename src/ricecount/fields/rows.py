@@ -21,7 +21,13 @@ def flag_cell(flags: Iterable[Flag] | None) -> str:
 def extended(row: Row, cells: Mapping[str, str], prefix: str) -> Row:
     """A column whose name is taken gets the prefix. GeoPackage ignores case."""
     taken = {name.casefold() for name in row}
-    return row | {prefix + name if name.casefold() in taken else name: cell for name, cell in cells.items()}
+    row = dict(row)
+    for name, cell in cells.items():
+        while name.casefold() in taken:
+            name = prefix + name
+        row[name] = cell
+        taken.add(name.casefold())
+    return row
 
 
 def with_entry(row: Row, entry: Entry | None, gives_yield: bool) -> Row:

@@ -47,6 +47,14 @@ def gather_photos(paths: Iterable[Path]) -> list[Path]:
     return list(photos.values())
 
 
+def side_files(picture: Path) -> list[Path]:
+    """The files beside a picture that hold its georeference: a world file, a CRS, or GDAL's own."""
+    kind = picture.suffix.lower()
+    endings = (f"{kind[:2]}{kind[-1:]}w", f"{kind}w", ".wld", ".prj")
+    names = [picture.stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
+    return [path for name in (*names, f"{picture.name}.aux.xml") if os.path.isfile(path := picture.parent / name)]  # noqa: PTH113 - it never raises
+
+
 def short_names(photos: Iterable[Path]) -> dict[Path, Path]:
     """Each photo's path below the folder that all share, so that equal names in two folders stay apart."""
     places = {photo: _place(photo) for photo in photos}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from affine import Affine
 
 from ricecount.detections import Array
 from ricecount.errors import ImageError
+from ricecount.images.find import side_files
 
 WGS84 = "EPSG:4326"
+LOCAL_GRID = pyproj.CRS('LOCAL_CS["local coordinates",UNIT["metre",1]]')
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,9 @@ class Georeference:
     @classmethod
     def of(cls, file: Any) -> Georeference | None:
         """For an open rasterio dataset."""
-        if file.crs is None or file.transform.is_identity:
+        if file.transform.is_identity or not (crs := _crs_of(file)):
             return None
-        crs, side = pyproj.CRS(file.crs.to_wkt()), 1000
+        side = 1000
         x, y = file.width / 2 - side / 2, file.height / 2 - side / 2
         square = apply(file.transform, np.array([(x, y), (x + side, y), (x + side, y + side), (x, y + side)]))
         if crs.geodetic_crs is None:  # a site's own grid, which is flat
@@ -43,6 +46,19 @@ class Georeference:
 
     def to_pixels(self, shapes: Any, crs: pyproj.CRS) -> Any:
         return shapely.transform(shapes, lambda points: apply(~self.transform, reproject(points, crs, self.crs)))
+
+
+def _crs_of(file: Any) -> pyproj.CRS | None:
+    """GDAL reads the world file beside a TIFF, but not the .prj that comes with it."""
+    if file.crs is not None:
+        return pyproj.CRS(file.crs.to_wkt())
+    for path in side_files(Path(file.name)):
+        if path.suffix.lower() == ".prj":
+            try:
+                return pyproj.CRS(path.read_text(encoding="utf-8-sig"))
+            except (pyproj.exceptions.CRSError, UnicodeDecodeError):
+                raise ImageError(f"{path.name} holds no CRS as WKT in UTF-8") from None
+    return None
 
 
 def apply(transform: Affine, points: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import rasterio
+from affine import Affine
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 
 from ricecount.detections import Array
@@ -23,6 +25,7 @@ from ricecount.images.windows import BLANK, Window
 
 COLOURS = ("red", "green", "blue")
 SAMPLE_SIDE, SAMPLES_ACROSS = 256, 5
+EIGHT_BITS = (64, 300)  # the brightest value of such a picture, which resampling may have pushed past 255
 CACHE_BYTES = 128 * 2**20  # GDAL's default is a twentieth of the machine's memory
 
 warnings.filterwarnings("ignore", category=rasterio.errors.NotGeoreferencedWarning)
@@ -39,13 +42,12 @@ class Mosaic:
     has_mask: bool
     white: int
     block_width: int
+    transform: Affine  # from pixels to its coordinates, which it may have without a CRS
     georeference: Georeference | None
 
     @classmethod
     def open(cls, path: Path, bands: Sequence[int] | None = None) -> Mosaic:
         with _dataset(path) as file:
-            if file.dtypes[0] not in ("uint8", "uint16"):
-                raise ImageError(f"{file.dtypes[0]} pixels have no fixed brightness range; save it with 8 or 16 bits")
             alpha = _find_alpha(file)
             chosen = _choose_bands(file, alpha, bands)
             return cls(
@@ -58,6 +60,7 @@ class Mosaic:
                 file.mask_flag_enums[0] == [MaskFlags.per_dataset],
                 _white_level(file, chosen),
                 file.block_shapes[0][1],
+                file.transform,
                 Georeference.of(file),
             )
 
@@ -98,6 +101,10 @@ class Piece:
         missing = np.zeros(planes.shape[1:], bool) if self.opacity is None else self.opacity[window.slices] == 0
         if self.mosaic.nodata is not None:
             missing |= (planes == planes.dtype.type(self.mosaic.nodata)).all(0)
+        if planes.dtype.kind == "f":
+            missing |= np.isnan(planes).all(0)
+        if planes.dtype not in (np.uint8, np.uint16):
+            planes = np.nan_to_num(planes.astype(np.float32)).clip(0, self.mosaic.white).round().astype(np.uint16)
         if planes.dtype != np.uint8:
             planes = to_eight_bits(planes, self.mosaic.white)
         if missing.any():
@@ -129,7 +136,7 @@ def _find_alpha(file: Any) -> int | None:
     if ColorInterp.alpha in file.colorinterp:
         return int(file.colorinterp.index(ColorInterp.alpha)) + 1
     # Some stitchers do not declare theirs. Unlike infrared, it is nearly everywhere off or fully on.
-    if file.count == 4 and np.isin(_sample(file, [4]), (0, 255, 65535)).mean() > 0.9:
+    if file.count == 4 and np.isin(np.nan_to_num(_sample(file, [4])).clip(min=0), (0, 255, 65535)).mean() > 0.9:
         return 4
     return None
 
@@ -146,7 +153,11 @@ def _choose_bands(file: Any, alpha: int | None, given: Sequence[int] | None) -> 
         if all(labels.count(colour) == 1 for colour in COLOURS):
             return tuple(labels.index(colour) + 1 for colour in COLOURS)
     others = tuple(band for band in file.indexes if band != alpha)
-    if len(others) == 3 and not any(file.descriptions):
+    # R names bands after their file, as field_1, field_2 and field_3.
+    are_numbered = re.fullmatch(
+        r"(?P<stem>.*\D)1\n(?P=stem)2\n(?P=stem)3", "\n".join(names[band - 1] for band in others)
+    )
+    if len(others) == 3 and (are_numbered or not any(file.descriptions)):
         return others
     raise ImageError(f"its bands are {', '.join(names)}: say which are red, green and blue, as in --bands 3,2,1")
 
@@ -155,7 +166,18 @@ def _white_level(file: Any, bands: Sequence[int]) -> int:
     if file.dtypes[0] == "uint8":
         return 255
     values = _sample(file, bands)
-    return white_level(int(values[values != file.nodata].max(initial=0)))
+    values = values[np.isfinite(values) & (values != file.nodata)].real
+    brightest = values.max(initial=0)
+    if file.dtypes[0] == "uint16":
+        return white_level(int(brightest))
+    # R saves any raster as floating point or signed integers, with the values that it had.
+    if EIGHT_BITS[0] <= brightest <= EIGHT_BITS[1]:
+        return 255
+    if EIGHT_BITS[1] < brightest < 2**16 and (values == values.round()).all():
+        return white_level(int(brightest))
+    raise ImageError(
+        f"its {file.dtypes[0]} pixels reach {brightest:g}, which is no known brightness; save it with 8 or 16 bits"
+    )
 
 
 def _sample(file: Any, bands: Sequence[int]) -> Array:

@@ -30,14 +30,14 @@ def find_labelled(folder: Path) -> list[LabelledPhoto]:
     photos = [
         LabelledPhoto(image.relative_to(folder).as_posix(), image, labels)
         for image in find_photos(folder)
-        if (labels := _label_file(image))
+        if (labels := label_file_of(image))
     ]
     if not photos:
         raise LabelError(f"{folder} holds no labelled photos: add some with `ricecount import`")
     return photos
 
 
-def _label_file(image: Path) -> Path | None:
+def label_file_of(image: Path) -> Path | None:
     beside = image.with_suffix(".txt")
     parts = beside.parts
     swapped = [Path(*parts[:i], "labels", *parts[i + 1 :]) for i, part in enumerate(parts) if part.lower() == "images"]

@@ -1,4 +1,4 @@
-"""COCO and LabelMe."""
+"""COCO and LabelMe, and which format a JSON file has."""
 
 import json
 import math
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ricecount.detections import Detections
+from ricecount.labels.label_studio import is_task, read_tasks
 from ricecount.labels.rows import Annotation, Row, enclosing, joined, turned
 
 
@@ -18,7 +19,8 @@ def read_json(path: Path) -> tuple[str, list[Annotation]]:
         return "coco", _coco(path, content)
     if isinstance(content, dict) and "shapes" in content:
         return "labelme", [_labelme(path, content)]
-    return "", []
+    tasks = content if isinstance(content, list) else [content]
+    return ("label-studio", read_tasks(path, tasks)) if all(map(is_task, tasks)) else ("", [])
 
 
 def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
@@ -31,12 +33,15 @@ def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
         category = names.get(category, category)
         if str(shape["image_id"]) not in rows:
             raise ValueError(f"{place} is for image {shape['image_id']!r}, which is not listed")
-        if shape.get("iscrowd"):
-            row = Row(place, "iscrowd, a region with an unknown number of objects", category)
+        # CVAT, which adds attributes to each shape, calls every mask a crowd.
+        if shape.get("iscrowd") and "attributes" not in shape:
+            row = Row(place, "iscrowd", category, why="a crowd has an unknown number of panicles: label each one")
         elif shape.get("bbox"):
             x, y, width, height = map(float, shape["bbox"])
             row = Row(place, str(shape["bbox"]), category, x, y, x + width, y + height)
             row = turned(row, float((shape.get("attributes") or {}).get("rotation", 0)))
+        elif isinstance(shape["segmentation"], dict):
+            row = Row(place, "a mask", category, why="a mask needs its bbox: export the labels with boxes")
         else:
             values = [float(value) for polygon in shape["segmentation"] for value in polygon]
             row = enclosing(place, str(values), category, values[::2], values[1::2])

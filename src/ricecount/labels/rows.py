@@ -21,6 +21,15 @@ class Row(NamedTuple):
     y1: float = math.nan
     x2: float = math.nan
     y2: float = math.nan
+    why: str = ""  # what is wrong with it, where its reader knows more than the rules do
+
+    @property
+    def box(self) -> tuple[float, float, float, float]:
+        return self.x1, self.y1, self.x2, self.y2
+
+    @property
+    def is_shape(self) -> bool:
+        return math.isfinite(self.x1 + self.y1 + self.x2 + self.y2)
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,21 @@ def turned(row: Row, degrees: float) -> Row:
     return row._replace(x1=x - across, y1=y - down, x2=x + across, y2=y + down)
 
 
+def ellipse_reach(across: float, down: float, degrees: float) -> complex:
+    """From the centre of a turned ellipse with these radii to a corner of its enclosing box."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return complex(math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos))
+
+
+def shapes_of(rows: Iterable[Row]) -> set[tuple[object, ...]]:
+    """What the rows say, whatever their order and their places in a file."""
+    return {(row.category, *row.box) for row in rows}
+
+
+def count_repeats(rows: Sequence[Row]) -> int:
+    return len(rows) - len({row.box for row in rows})
+
+
 def joined(groups: Iterable[Sequence[Row]]) -> list[Row]:
     """One row for each group of pieces, such as the parts of a panicle on both sides of a leaf."""
     return [
@@ -78,7 +102,7 @@ def joined(groups: Iterable[Sequence[Row]]) -> list[Row]:
 
 def measure(row: Row) -> dict[str, float]:
     """The values that `RULES` bound, for a row in fractions. One that is no shape has only the first."""
-    _, _, category, x1, y1, x2, y2 = row
+    _, _, category, x1, y1, x2, y2, _ = row
     if not math.isfinite(x1 + y1 + x2 + y2):
         return {"is_shape": 0}
     return {
@@ -91,7 +115,7 @@ def measure(row: Row) -> dict[str, float]:
 
 
 def describe_fault(file: Path | str, row: Row, rule: Rule) -> str:
-    return f"{file}, {row.place}: {rule.fault} (found {row.text[:70]!r})"
+    return f"{file}, {row.place}: {row.why or rule.fault} (found {row.text[:70]!r})"
 
 
 def find_faults(file: Path | str, rows: Sequence[Row]) -> list[str]:
@@ -107,4 +131,5 @@ def find_faults(file: Path | str, rows: Sequence[Row]) -> list[str]:
 
 
 def to_boxes(rows: Sequence[Row], width: int, height: int) -> Detections:
-    return Detections.certain([row[3:] for row in rows]).scaled(width, height).clipped(width, height)
+    """Repeated rows give one box."""
+    return Detections.certain(list(dict.fromkeys(row.box for row in rows))).scaled(width, height).clipped(width, height)

@@ -1,23 +1,25 @@
 """Reads a folder of photos and labels as any common tool left it."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
-from xml.etree.ElementTree import ParseError
 
 from ricecount.detections import Detections
-from ricecount.errors import ImageError, LabelError
+from ricecount.errors import ImageError, LabelError, listing, some
 from ricecount.images.find import SUFFIXES, find_files
 from ricecount.images.photo import Photo
-from ricecount.labels import yolo
-from ricecount.labels.json_formats import read_json
+from ricecount.labels.files import read_label_files
 from ricecount.labels.pairing import Fit, PhotoIndex
-from ricecount.labels.rows import Annotation, find_faults, to_boxes
-from ricecount.labels.xml_formats import read_xml
+from ricecount.labels.rows import ROUNDING, Annotation, count_repeats, find_faults, shapes_of, to_boxes
+from ricecount.labels.unread import describe_unread
 
-Format = Literal["yolo", "voc", "coco", "labelme", "cvat"]
-LABEL_SUFFIXES = {"yolo": ".txt", "voc": ".xml", "cvat": ".xml", "coco": ".json", "labelme": ".json"}
+Format = Literal["yolo", "voc", "coco", "labelme", "cvat", "label-studio"]
+LABEL_SUFFIXES = {"yolo": ".txt", "voc": ".xml", "cvat": ".xml"} | dict.fromkeys(
+    ("coco", "labelme", "label-studio"), ".json"
+)
+MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class SourcePhoto:
                 f"but {self.name} is {width}×{height}: {cause}"
             )
         if self.annotation.in_pixels:
+            if rows and all(row.is_shape and 0 < max(row.box) <= 1 + ROUNDING for row in rows):
+                raise LabelError(f"{self.label_name}: the boxes of {self.name} are fractions, where pixels belong")
             rows = [r._replace(x1=r.x1 / width, y1=r.y1 / height, x2=r.x2 / width, y2=r.y2 / height) for r in rows]
         if faults := find_faults(self.label_name, rows):
             raise LabelError("\n".join(faults))
@@ -57,78 +61,88 @@ class Source:
     photos: list[SourcePhoto] = field(default_factory=list)
     unlabelled: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on the files and rows that are not used
+    lacks_class_names: bool = False  # then the list is at fault, and not the photos
 
 
 def read_source(root: Path, classes: Collection[str] = (), only: Format | None = None) -> Source:
+    """Every file that may hold labels is used, or else named in the faults or the notes."""
     files = {path.relative_to(root).as_posix(): path for path in find_files(root)}
     images = {name: path for name, path in files.items() if path.suffix.lower() in SUFFIXES}
-    index, source = PhotoIndex(images), Source()
-    by_format, unreadable = _read_label_files(root, files, index)
-    if only is None and len(by_format) > 1:
-        raise LabelError(f"the labels are in several formats: choose with --format {' or '.join(sorted(by_format))}")
-    source.format = only or next(iter(by_format), "")
-    # A broken file of another kind, such as a log, is none of our business.
-    source.faults = [fault for suffix, fault in unreadable if LABEL_SUFFIXES.get(source.format, suffix) == suffix]
+    wanted = {name: path for name, path in files.items() if not only or path.suffix.lower() == LABEL_SUFFIXES[only]}
+    index = PhotoIndex(images)
+    read = read_label_files(root, wanted, index)
+    if only is None and len(read.by_format) > 1:
+        formats = " or ".join(sorted(read.by_format))
+        raise LabelError(f"the labels are in several formats: choose with --format {formats}")
+    source = Source(only or next(iter(read.by_format), ""), lacks_class_names=read.lacks_class_names)
+    annotations = read.by_format.get(source.format, [])
+    # A broken file of another kind, such as a log, is only named.
+    suffix = LABEL_SUFFIXES.get(source.format)
+    broken = {path: fault for path, fault in read.unreadable.items() if suffix in (None, path.suffix.lower())}
+    source.faults = list(broken.values())
+    seen = {*broken, *images.values(), *(annotation.file for annotation in annotations)}
+    unread = _describe({name: path for name, path in files.items() if path not in seen})
 
-    claims: dict[str, tuple[Fit, Annotation, str]] = {}
-    disputed = set()
-    for annotation in by_format.get(source.format, []):
-        label_name = annotation.file.relative_to(root).as_posix()
-        reference = annotation.image or annotation.file.stem
-        try:
-            name, fit = index.find(reference, label_name) or ("", ())
-            if not name:
-                raise LabelError(f"there is no photo {reference!r}")
-            if name in claims and claims[name][0] == fit and claims[name][1].rows != annotation.rows:
-                disputed.add(name)
-                raise LabelError(f"{claims[name][2]} also labels {name}, differently")
-        except LabelError as error:
-            source.faults.append(f"{label_name}: {error}")
-            continue
-        if name not in claims or fit > claims[name][0]:
-            claims[name] = fit, annotation, label_name
-    claims = {name: claim for name, claim in claims.items() if name not in disputed}
+    claims = _pair(root, annotations, index, source)
     if not claims and not source.faults:
-        raise LabelError(f"found {len(images)} photos, but no YOLO, Pascal VOC, COCO, LabelMe or CVAT labels for them")
-
-    chosen = _choose_classes({row.category for _, a, _ in claims.values() for row in a.rows} - {""}, classes)
-    for name, (_, annotation, label_name) in sorted(claims.items()):
+        formats = f"{only} labels" if only else "YOLO, Pascal VOC, COCO, LabelMe, CVAT or Label Studio labels"
+        raise LabelError("\n  ".join([f"found {len(images)} photos, but no {formats} for them", *unread]))
+    present = {row.category for annotation, _ in claims.values() for row in annotation.rows} - {""}
+    if source.faults and set(classes) - present:  # the faults may be why a class is missing
+        raise LabelError(listing(source.faults))
+    chosen, repeats = _choose_classes(present, classes), dict[str, int]()
+    for name, (annotation, label_name) in sorted(claims.items()):
         # A row without a class is a fault, which opening the photo reports.
         rows = [row._replace(category=row.category and "0") for row in annotation.rows if row.category in {"", *chosen}]
         source.photos.append(SourcePhoto(name, images[name], replace(annotation, rows=rows), label_name))
+        if number := count_repeats([row for row in rows if row.is_shape]):
+            repeats[label_name] = repeats.get(label_name, 0) + number
+    if repeats:
+        source.notes.append(f"{sum(repeats.values())} exact duplicates of boxes were dropped, in {some(list(repeats))}")
     source.unlabelled = [name for name in images if name not in claims]
+    source.notes += unread
     return source
 
 
-def _read_label_files(
-    root: Path, files: dict[str, Path], index: PhotoIndex
-) -> tuple[dict[str, list[Annotation]], list[tuple[str, str]]]:
-    """Annotations by format, and the suffix and fault of each file that cannot be read."""
-    by_format: dict[str, list[Annotation]] = {}
-    unreadable = []
-    class_names = yolo.ClassNames(root)
-    for name, path in files.items():
-        kind, annotations = "", list[Annotation]()
+def _pair(
+    root: Path, annotations: list[Annotation], index: PhotoIndex, source: Source
+) -> dict[str, tuple[Annotation, str]]:
+    """Each photo's annotation, with the name of its file. Adds faults and notes to `source`."""
+    claims: dict[str, list[tuple[Fit, Annotation, str]]] = defaultdict(list)
+    for annotation in annotations:
+        label_name = annotation.file.relative_to(root).as_posix()
+        reference = annotation.image or annotation.file.stem
         try:
-            match path.suffix.lower():
-                case ".xml":
-                    kind, annotations = read_xml(path)
-                case ".json":
-                    kind, annotations = read_json(path)
-                case ".txt" if index.find(path.stem, name):  # other text files are notes and lists
-                    kind, annotations = "yolo", [_read_yolo(path, class_names.within(path.parent))]
-        except KeyError as error:
-            unreadable.append((path.suffix.lower(), f"{name}: an entry lacks {error}"))
-        except (LabelError, ParseError, ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
-            unreadable.append((path.suffix.lower(), f"{name}: {error}"))
-        if annotations:
-            by_format.setdefault(kind, []).extend(annotations)
-    return by_format, unreadable
+            if not (found := index.find(reference, label_name)):
+                raise LabelError(f"there is no photo {reference!r}")
+            claims[found[0]].append((found[1], annotation, label_name))
+        except LabelError as error:
+            source.faults.append(f"{label_name}: {error}")
+    paired, outranked = {}, []
+    for name, rivals in claims.items():
+        (best, annotation, label_name), *others = sorted(rivals, key=lambda claim: claim[0], reverse=True)
+        differing = [(fit, file) for fit, other, file in others if shapes_of(other.rows) != shapes_of(annotation.rows)]
+        if disputes := [
+            f"{file}: {label_name} also labels {name}, differently" for fit, file in differing if fit == best
+        ]:
+            source.faults += disputes
+        else:
+            paired[name] = annotation, label_name
+            outranked += [f"{file} ({name} has {label_name})" for _, file in differing]
+    if outranked:
+        source.notes.append(
+            f"labels that are not used, as others fit their photo better: {some(outranked, MOST_NAMED)}"
+        )
+    return paired
 
 
-def _read_yolo(path: Path, names: dict[str, str]) -> Annotation:
-    rows = [row._replace(category=names.get(row.category, "")) if names else row for row in yolo.read_rows(path)]
-    return Annotation(path, rows, in_pixels=False)
+def _describe(files: dict[str, Path]) -> list[str]:
+    described = {name: text for name, path in files.items() if (text := describe_unread(name, path))}
+    known = [name for name, text in described.items() if text != name][:MOST_NAMED]
+    others = [name for name in described if name not in known]
+    rest = [f"files that are not read as labels: {some(others, MOST_NAMED)}"] if others else []
+    return [described[name] for name in known] + rest
 
 
 def _choose_classes(present: set[str], wanted: Collection[str]) -> set[str]:

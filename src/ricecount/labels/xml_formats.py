@@ -1,6 +1,5 @@
 """Pascal VOC, and CVAT's format for images."""
 
-import cmath
 import math
 from collections import defaultdict
 from pathlib import Path
@@ -8,14 +7,14 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ricecount.detections import Detections
-from ricecount.labels.rows import Annotation, enclosing, joined, turned
+from ricecount.labels.rows import Annotation, ellipse_reach, enclosing, joined, turned
 
 VOC_CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
 
 def read_xml(path: Path) -> tuple[str, list[Annotation]]:
     """The format and its annotations; none, for XML of another kind."""
-    root = ElementTree.parse(path).getroot()
+    root = ElementTree.fromstring(path.read_text(encoding="utf-8-sig"))
     if root.tag == "annotation":
         return "voc", [_voc(path, root)]
     if root.tag == "annotations":
@@ -54,9 +53,7 @@ def _cvat_points(shape: Element) -> list[complex]:
     if shape.tag == "box":
         return [point("xtl", "ytl"), point("xbr", "ybr")]
     if shape.tag == "ellipse":
-        turn = cmath.rect(1, math.radians(_number(shape.get("rotation", "0"))))
-        across, down = point("rx", "ry").real * turn, point("rx", "ry").imag * turn * 1j
-        reach = complex(math.hypot(across.real, down.real), math.hypot(across.imag, down.imag))
+        reach = ellipse_reach(_number(shape.get("rx")), _number(shape.get("ry")), _number(shape.get("rotation", "0")))
         return [point("cx", "cy") - reach, point("cx", "cy") + reach]
     if shape.tag == "mask":
         return [point("left", "top"), point("left", "top") + point("width", "height")]

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from ricecount.datasets.notes import read_notes
+from ricecount.datasets.notes import read_left_out, read_notes
 from ricecount.datasets.report import write_report
 from ricecount.datasets.simulate import outgrown_sample
 from ricecount.datasets.validate import validate
-from ricecount.errors import LabelError, listing
-from ricecount.images.find import find_photos
-from ricecount.labels.folder import find_labelled
+from ricecount.errors import LabelError, listing, some
+from ricecount.images.find import find_files, find_photos
+from ricecount.labels.folder import LabelledPhoto, find_labelled
+from ricecount.labels.yolo import is_label_file
 from ricecount.pipeline.files import write_rows
 from ricecount.pipeline.params import Params
 from ricecount.workspace import Workspace
@@ -19,12 +20,20 @@ def run(workspace: Workspace, params: Params) -> None:
     labelled, sample, report = find_labelled(data), outgrown_sample(data), workspace.reports / "validation.html"
     photos = [photo for photo in labelled if photo.image not in sample]
     result = validate(photos, read_notes(data))
-    write_report(report, photos, result)
+    unpaired = _unpaired(data, labelled)
+    repeats = {name: f"{number} rows that repeat a box" for name, number in result.repeats.items()}
+    write_report(report, photos, result, unpaired | repeats | read_left_out(data))
     if result.faults:
         raise LabelError(f"{listing([fault.message for fault in result.faults])}\n{report} shows them all.")
     write_rows(workspace.members, [dict(member) for member in result.members])
     print(f"{len(photos)} photos with {result.boxes} boxes are sound.")
     if sample:
         print("The simulated sample is left out, now that there are other photos.")
-    if unlabelled := len(find_photos(data)) - len(labelled):
-        print(f"{unlabelled} photos have no label file and are left out.")
+    if left_out := [f"{name} ({why})" for name, why in (unpaired | repeats).items()]:
+        print(f"Left out: {some(left_out)}. {report} names them all.")
+
+
+def _unpaired(data: Path, labelled: list[LabelledPhoto]) -> dict[str, str]:
+    paired = {path for photo in labelled for path in (photo.image, photo.labels)}
+    photos = {str(path): "it has no label file" for path in find_photos(data) if path not in paired}
+    return photos | {str(p): "it has no photo" for p in find_files(data) if p not in paired and is_label_file(p)}

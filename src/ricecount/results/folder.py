@@ -16,7 +16,7 @@ from ricecount.counting.result import Count, Failure
 from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.fields.rows import flag_cell
-from ricecount.images.find import RESULTS_MARK, short_names
+from ricecount.images.find import RESULTS_MARK, short_names, side_files
 from ricecount.images.photo import MAX_PIXELS
 from ricecount.labels import prelabels
 from ricecount.results.overlay import Style, overlay_jpeg
@@ -54,7 +54,7 @@ def count_into(
             folder / "boxes" / f"{name}.json",
             folder / "overlays" / f"{name}.jpg",
             style,
-            _settings(counter, job) | _identity(photo),
+            _settings(counter, job) | _identity(photo, side_files(photo) if job.mosaic else []),
         )
         for job, (photo, name) in zip(jobs, names.items(), strict=True)
     )
@@ -125,11 +125,12 @@ def _claim(folder: Path, settings: dict[str, Any], sources: dict[str, str], also
     write_whole(folder / "overlays" / RESULTS_MARK, b"")  # so that overlays are never counted as photos
 
 
-def _identity(photo: Path) -> dict[str, int]:
+def _identity(photo: Path, beside: list[Path]) -> dict[str, int]:
     if not photo.is_file():
         return {}
     status = photo.stat()
-    return {"bytes": status.st_size, "modified_ns": status.st_mtime_ns}
+    others = {path.name: path.stat().st_mtime_ns for path in beside}
+    return {"bytes": status.st_size, "modified_ns": status.st_mtime_ns} | others
 
 
 def _recall(job: _StoredJob) -> tuple[Count | None, Style | None]:

@@ -51,11 +51,15 @@ def draw_overlay(
             draw.rectangle(box, outline=FOUND, width=2)
     if region:
         draw.polygon([(x * scale, y * scale) for x, y in region], outline=REGION, width=3)
-    size = max(picture.width // 70, 14)
+    draw_caption(picture, caption)
+    return picture
+
+
+def draw_caption(picture: Image.Image, caption: str) -> None:
+    draw, size = ImageDraw.Draw(picture), max(picture.width // 70, 14)
     _, _, right, bottom = draw.textbbox((4, 2), caption, font_size=size)
     draw.rectangle((0, 0, right + 4, bottom + 4), fill="black")
     draw.text((4, 2), caption, fill="white", font_size=size)
-    return picture
 
 
 def draw_dots(picture: Image.Image, found: Detections) -> None:

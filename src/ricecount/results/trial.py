@@ -16,12 +16,13 @@ from ricecount.errors import FieldError, ImageError
 from ricecount.fields.book import read_book
 from ricecount.fields.photo_plots import PhotoPlots, mean_density
 from ricecount.fields.rows import Row, columns_of, flag_cell
-from ricecount.images.find import RESULTS_MARK, short_names
+from ricecount.images.find import RESULTS_MARK, short_names, side_files
 from ricecount.results.folder import write_whole
 from ricecount.results.table import spreadsheet
 
 if TYPE_CHECKING:
     from ricecount.fields.mosaic_plots import MosaicPlots
+    from ricecount.images.mosaic import Mosaic
     from ricecount.results.report import Section
 
 PLOTS, POINTS, SUMMARY, MAPS, REPORT = "plots.csv", "photos.geojson", "summary.json", "maps", "report.html"
@@ -34,13 +35,15 @@ class TrialFiles:
     plot_layer: str | None = None
     book: Path | None = None
     book_column: str | None = None
+    check_layout: bool = True
 
 
 class Trial:
     """It checks its files when it is made, is given each count as that comes, and is then finished."""
 
-    def __init__(self, jobs: Sequence[Job], files: TrialFiles, out: Path | None) -> None:
+    def __init__(self, jobs: Sequence[Job], files: TrialFiles, out: Path | None, notes: Sequence[str] = ()) -> None:
         self.out, self.mosaics = out, {job.name: job for job in jobs if job.mosaic}
+        self._notes = list(notes)
         self.counts: list[Tally] = []
         self.rows: list[Row] = []
         self._sections: list[Section] = []
@@ -54,20 +57,19 @@ class Trial:
             from ricecount.fields.outlines import read_outlines
 
             if not self.mosaics:
-                raise FieldError(
-                    "--plots needs a georeferenced orthomosaic; for photos of plots, use --book or --region"
-                )
-            self._outlined = MosaicPlots(read_outlines(files.plots, files.plot_column, files.plot_layer), book)
+                raise FieldError(_why_no_mosaic(paths))
+            outlines = read_outlines(files.plots, files.plot_column, files.plot_layer)
+            self._outlined = MosaicPlots(outlines, book, files.check_layout)
             for job in self.mosaics.values():
                 with suppress(ImageError):  # counting will report it
-                    self._outlined.outlines.in_pixels(job.open_mosaic())
+                    outlines.in_pixels(self._open(job))
         elif book:
             self._photographed = PhotoPlots(paths, book)
 
     @property
     def notes(self) -> list[str]:
         joined = self._outlined or self._photographed
-        return joined.notes if joined else []
+        return self._notes + (joined.notes if joined else [])
 
     @property
     def flags(self) -> dict[Flag, int]:
@@ -87,10 +89,14 @@ class Trial:
         self.counts.append(Tally.of(result))
         return rows
 
+    def _open(self, job: Job) -> Mosaic:
+        mosaic = job.open_mosaic()
+        return self._outlined.outlines.lend_crs(mosaic, job.options.gsd_mm) if self._outlined else mosaic
+
     def _add_mosaic(self, result: Count) -> list[Row]:
         from ricecount.results import maps, report
 
-        mosaic = self.mosaics[result.file].open_mosaic()
+        mosaic = self._open(self.mosaics[result.file])
         plots = self._outlined.count(mosaic, result) if self._outlined else None
         if self.out and (place := mosaic.georeference):
             name = self.out / MAPS / self._names[str(result.file)]
@@ -125,6 +131,15 @@ class Trial:
         doubts = {"notes": self.notes, "flagged": flagged, "flags": self.flags}
         write_whole(self.out / SUMMARY, json.dumps(summary | doubts, indent=2).encode())
         return density
+
+
+def _why_no_mosaic(photos: Sequence[Path]) -> str:
+    if placed := next((photo for photo in photos if side_files(photo)), None):
+        return (
+            f"{placed} is placed by {side_files(placed)[0].name}, but --plots needs a TIFF with coordinates. "
+            f'For a JPEG or PNG with a world file, run: rio convert "{placed}" "{placed.with_suffix(".tif")}"'
+        )
+    return "--plots needs a georeferenced orthomosaic; for photos of plots, use --book or --region"
 
 
 def _point(result: Tally, model: str) -> dict[str, object]:
