@@ -20,7 +20,7 @@ demo: install data
 	$(BIN)/ricecount count prepared/test --model champion --out results
 	@echo
 	@echo "Next, after 'source .venv/bin/activate':"
-	@echo "  results/overlays/                   the counted frame, with its boxes"
+	@echo "  results/overlays/                   the counted frame, with its dots"
 	@echo "  dvc metrics show                    each model's test figures"
 	@echo "  ricecount runs                      runs, curves and registered models, in MLflow"
 	@echo "  ricecount serve --model champion    the portal and the REST service"

@@ -41,9 +41,9 @@ def join(outlines: Outlines, book: Book, check_layout: bool = True) -> Join:
     match = choose(_matches(outlines, book), f"the plots of {outlines.path}")
     name, column = (match.field or "", match.column) if match else (name_plots(outlines).id_field, book.id_columns[0])
     ids, written, advice = outlines.values(name), book.values(column), f"{outlines.advice(name)}\n{book.advice(column)}"
-    samples = f"{book.path} ({some(list(filter(None, written)))}) is in {outlines.path} ({some(ids)})"
     if not match:
-        raise FieldError(f"no id in {samples}\n{advice}")
+        listed = some(list(filter(None, written)))
+        raise FieldError(f"no id in {book.path} ({listed}) is in {outlines.path} ({some(ids)})\n{advice}")
     _check_ids(outlines, name)
     if faults := book.clashes(match.rows, column):
         raise FieldError(f"{listing(faults)}\nA book needs one row for each plot. {book.advice(column)}")
@@ -53,9 +53,8 @@ def join(outlines: Outlines, book: Book, check_layout: bool = True) -> Join:
 
     entries = {plot: as_one(rows, [column]) for plot, rows in book.grouped(match.rows).items()}
     cells = dict(zip(ids, outlines.attributes(without=name), strict=True))
-    if check_layout and (
-        faults := misplaced({plot: (cells[plot], entries[plot].cells) for plot in ids if plot in entries})
-    ):
+    both = {plot: (cells[plot], entries[plot].cells) for plot in ids if plot in entries}
+    if check_layout and (faults := misplaced(both)):
         raise FieldError(
             f"{listing(faults, 5)}\n{advice}\nThe plots may be numbered along another path, as with `ricecount plots "
             "--no-serpentine`. If the two files only count rows and columns differently, add --no-check-layout"

@@ -9,7 +9,7 @@ from typing import Any
 from ricecount.images.find import SUFFIXES
 from ricecount.labels.rows import Annotation, Row, ellipse_reach, enclosing, shapes_of
 
-SHAPES = ("rectangle", "polygon", "ellipse", "keypoint", "brush", "bitmask", "vector", "magicwand")
+REMARKS = ("choices", "textarea", "relation", "rating", "number", "taxonomy", "datetime")  # results that are no shapes
 
 
 def is_task(content: Any) -> bool:
@@ -46,7 +46,7 @@ def _rows(place: str, results: list[dict[str, Any]]) -> list[Row]:
     """A shape and its class are one result, or two that share an id."""
     regions = defaultdict(list)
     for number, result in enumerate(results):
-        if result["type"].removesuffix("labels") in (*SHAPES, ""):
+        if result["type"] not in REMARKS:
             regions[result.get("id", number)].append(result)
     rows = []
     for number, parts in enumerate(regions.values(), 1):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -25,6 +26,7 @@ class PhotoIndex:
         self._by_upload: dict[str, list[tuple[str, PurePosixPath]]] = defaultdict(list)
         self._by_original: dict[str, list[tuple[str, PurePosixPath]]] = defaultdict(list)
         self._folders: set[str] = set()
+        self.find = cache(self._find)
         for name in names:
             path = _plain(name)
             self._by_stem[path.stem].append((name, path))
@@ -33,7 +35,7 @@ class PhotoIndex:
                 self._by_original[path.stem[code.end() :]].append((name, path))
             self._folders.update(path.parent.parts)
 
-    def find(self, reference: str, written_in: str = "") -> tuple[str, Fit] | None:
+    def _find(self, reference: str, written_in: str = "") -> tuple[str, Fit] | None:
         """The photo of that name whose folders fit best, and how well they fit.
 
         `reference` may lack its folders or its suffix. `written_in` is the path of the file that holds it.

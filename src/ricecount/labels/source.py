@@ -94,7 +94,8 @@ def read_source(root: Path, classes: Collection[str] = (), only: Format | None =
     chosen, repeats = _choose_classes(present, classes), dict[str, int]()
     for name, (annotation, label_name) in sorted(claims.items()):
         # A row without a class is a fault, which opening the photo reports.
-        rows = [row._replace(category=row.category and "0") for row in annotation.rows if row.category in {"", *chosen}]
+        rows = [row for row in annotation.rows if not row.category or row.category in chosen]
+        rows = [row if row.category in ("", "0") else row._replace(category="0") for row in rows]
         source.photos.append(SourcePhoto(name, images[name], replace(annotation, rows=rows), label_name))
         if number := count_repeats([row for row in rows if row.is_shape]):
             repeats[label_name] = repeats.get(label_name, 0) + number

@@ -137,7 +137,8 @@ def _why_no_mosaic(photos: Sequence[Path]) -> str:
     if placed := next((photo for photo in photos if side_files(photo)), None):
         return (
             f"{placed} is placed by {side_files(placed)[0].name}, but --plots needs a TIFF with coordinates. "
-            f'For a JPEG or PNG with a world file, run: rio convert "{placed}" "{placed.with_suffix(".tif")}"'
+            "For a JPEG or PNG with a world file, run: "
+            f'rio convert --rgb --co compress=deflate "{placed}" "{placed.with_suffix(".tif")}"'
         )
     return "--plots needs a georeferenced orthomosaic; for photos of plots, use --book or --region"
 
