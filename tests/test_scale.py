@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import ricecount
 from ricecount.bundle import Geometry
-from ricecount.counting.scale import NOTHING_SEEN, PATCH, Look, patchwork, scale_for_picture, steps_between
+from ricecount.counting.scale import AIM, NOTHING_SEEN, PATCH, Look, choose_scale, patchwork, steps_between
 from ricecount.datasets.paddy.field import Field
 from ricecount.datasets.simulate import simulate
 from ricecount.errors import TooCoarseError
@@ -13,6 +13,7 @@ from ricecount.evaluation.matching import match
 from ricecount.images.photo import Photo, encode_jpeg
 
 GEOMETRY = Geometry(scale=1, typical_length=48, long_length=96)
+STEPS = steps_between(GEOMETRY, 1 / 32, 4)
 
 
 @pytest.fixture(scope="module")
@@ -27,11 +28,12 @@ def test_the_default_model_finds_simulated_panicles(paddy):
     assert match(found.detections, paddy[1], [0.5]).sum() > 0.7 * len(paddy[1])
 
 
-@pytest.mark.parametrize(("factor", "scale"), [(2, 0.125), (1, 0.25), (0.5, 0.5), (0.25, 1), (0.125, 2)])
-def test_any_flying_height_gives_the_same_count(counter, close_up, factor, scale):
+@pytest.mark.parametrize("factor", [2, 1, 0.71, 0.43, 0.25, 0.125])
+def test_any_flying_height_gives_the_same_count(counter, close_up, factor):
     found = counter.count(encode_jpeg(Photo.open(close_up[0]).pixels(factor)))
-    assert (found.scale, found.note) == (scale, None)
-    assert found.count == pytest.approx(len(close_up[1]), rel=0.2)
+    length = np.median(close_up[1].sizes.max(axis=1)) * factor * found.scale
+    assert length == pytest.approx(counter.geometry.typical_length * AIM, rel=0.25)
+    assert (found.count, found.note) == (pytest.approx(len(close_up[1]), rel=0.15), None)
 
 
 def test_the_reported_scale_gives_the_same_boxes_when_it_is_given(counter, paddy, close_up):
@@ -40,8 +42,9 @@ def test_the_reported_scale_gives_the_same_boxes_when_it_is_given(counter, paddy
         assert counter.count(jpeg, found.scale).to_dict() == found.to_dict()
 
 
-def test_a_ground_resolution_means_one_scale_whatever_the_picture_shows(counter, tile, close_up):
-    assert [counter.count(pixels, gsd_mm=0.5).scale for pixels in (tile, close_up[0])] == [0.25, 0.25]
+def test_no_ground_resolution_moves_the_count_far(counter, close_up):
+    counts = [counter.count(close_up[0], gsd_mm=gsd_mm).count for gsd_mm in np.geomspace(0.2, 2, 9)]
+    assert max(counts) <= 1.08 * min(counts)
 
 
 def test_too_coarse_a_resolution_is_refused_unless_a_scale_is_given(counter, tile):
@@ -55,34 +58,46 @@ def test_leaves_count_next_to_nothing_and_bare_ground_gets_a_note(counter):
     assert (leaves.count <= 2, ground.count, ground.note) == (True, 0, NOTHING_SEEN)
 
 
-@given(st.floats(13, 700), st.sampled_from([0.25, 0.5, 1]))
-def test_the_search_ends_where_panicles_have_about_the_working_length(length, first):
+def looks_at(length, clearest=0.2):
+    """A network that is surest at the working length, and whose boxes lean towards that length."""
+
     def look_at(scale):
-        return Look(0.2 / (1 + np.log2(length * scale / 48) ** 4), length * scale)
+        octaves = np.log2(length * scale / 48)
+        return Look(clearest * np.exp(-(octaves**2)), 48 * 2 ** (0.85 * octaves))
 
-    scale, note = scale_for_picture(GEOMETRY, look_at, steps_between(GEOMETRY, 1 / 32, 4), first)
-    assert (0.6 < length * scale / 48 < 1.6, note) == (True, None)
-
-
-@pytest.mark.parametrize(
-    "looks",
-    [
-        {0.5: Look(0.002, 36), 1: Look(0.005, 51), 2: Look(0.01, 70), 4: Look(0.033, 52)},  # only blur at 4
-        {1: Look(0.08, 36), 2: Look(0.05, 69)},  # short panicles, which are clearer as they are
-    ],
-)
-def test_an_enlargement_that_shows_no_more_panicles_is_not_taken(looks):
-    assert scale_for_picture(GEOMETRY, looks.get, list(looks), 1) == (1, None)
+    return look_at
 
 
-def test_specks_that_vanish_when_enlarged_are_not_counted():
-    looks = {0.5: Look(0.3, 14), 1: Look(0, 0), 2: Look(0, 0)}  # as in a young crop
-    assert scale_for_picture(GEOMETRY, looks.get, list(looks), 1) == (2, NOTHING_SEEN)
+@given(st.floats(13, 700), st.floats(0.05, 4), st.sampled_from([0.25, 1]), st.sampled_from([0.01, 0.2]))
+def test_panicles_end_near_the_working_length_whatever_was_expected(length, expected, first, clearest):
+    scale, note = choose_scale(GEOMETRY, looks_at(length, clearest), STEPS, expected, first)
+    assert (0.75 < length * scale / 48 < 1.6, note) == (True, None)
+
+
+@given(st.floats(13, 600), st.floats(0.05, 4))
+def test_a_small_change_of_length_or_resolution_moves_the_scale_little(length, expected):
+    near = [(length, expected), (length * 1.03, expected), (length, expected * 1.03)]
+    scales = [choose_scale(GEOMETRY, looks_at(size), STEPS, prior, prior)[0] for size, prior in near]
+    assert max(scales) / min(scales) < 1.2
+
+
+def test_pictures_that_agree_with_a_ground_resolution_share_its_scale():
+    scales = {choose_scale(GEOMETRY, looks_at(length), STEPS, 0.3, 0.3)[0] for length in (155, 175, 200)}
+    assert list(scales) == [pytest.approx(0.3, rel=0.05)]
+
+
+def test_the_blur_of_an_enlargement_does_not_outweigh_a_few_clear_panicles():
+    looks = {0.5: Look(0.002, 36), 1: Look(0.01, 53), 2: Look(0.004, 70), 4: Look(0.025, 52)}
+    assert choose_scale(GEOMETRY, looks.get, list(looks), 1, 1) == (1, None)
+
+
+def test_a_picture_without_panicles_keeps_the_expected_scale():
+    assert choose_scale(GEOMETRY, lambda _: Look(0, 0), STEPS, 0.5, 0.5) == (0.5, NOTHING_SEEN)
 
 
 def test_panicles_of_a_few_pixels_are_refused():
     with pytest.raises(TooCoarseError, match="about 6 pixels long"):
-        scale_for_picture(GEOMETRY, lambda scale: Look(0.01 * scale, 6 * scale), [1, 2, 4], 1)
+        choose_scale(GEOMETRY, lambda scale: Look(0.015 * scale**2, 6 * scale), [1, 2, 4], 1, 1)
 
 
 @given(st.integers(1, 9000), st.integers(1, 9000), st.integers(1, 4))
@@ -94,6 +109,6 @@ def test_patches_lie_in_the_picture_and_apart(width, height, across):
         return np.zeros((window.height, window.width, 3), np.uint8)
 
     picture, filled = patchwork(patch, width, height, across)
-    assert (picture.shape, filled) == ((across * PATCH, across * PATCH, 3), (picture[..., 0] == 0).sum())
+    assert (max(picture.shape) <= across * PATCH, filled) == (True, (picture[..., 0] == 0).sum())
     assert all(w.x >= 0 and w.y >= 0 and w.box[2] <= width and w.box[3] <= height for w in taken)
-    assert np.diff(sorted({w.x for w in taken})).min(initial=PATCH) >= taken[0].width
+    assert np.diff(sorted({w.x for w in taken})).min(initial=9000) >= taken[0].width

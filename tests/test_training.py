@@ -10,6 +10,7 @@ from ricecount.datasets.crop import Cropping, tiles
 from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.labels.folder import find_labelled, write_labelled
+from ricecount.networks.loss import disagreement
 from ricecount.pipeline.params import read_params
 from ricecount.training import fit as fitting
 from ricecount.training.batches import Batches
@@ -142,3 +143,23 @@ def test_params_saved_on_windows_read_the_same(tmp_path):
 def test_a_mistake_in_params_is_named(tmp_path, right, wrong, cause):
     with pytest.raises(SettingError, match=cause):
         edited_params(tmp_path, lambda text: text.replace(right, wrong))
+
+
+def test_the_second_half_of_paired_samples_mirrors_the_first_in_other_colours(job):
+    spoiling = Augmentation(copies=0, exposure=1, saturation=0.3, jpeg=0.5)
+    images, boxes = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [0], pairs=True)
+    for first, second, ours, theirs in zip(images[:4], images[4:].flip(2), boxes[:4], boxes[4:], strict=True):
+        assert not torch.equal(first, second)
+        assert np.corrcoef(first.float().mean(2).ravel(), second.float().mean(2).ravel())[0, 1] > 0.85
+        present = ours.sum(1) > 0
+        assert torch.allclose(
+            ours[present],
+            (theirs[:, [2, 1, 0, 3]] * torch.tensor([-1, 1] * 2) + torch.tensor([128, 0] * 2))[present],
+            atol=1e-3,
+        )
+
+
+def test_only_scores_that_differ_between_a_pair_cost():
+    logits = torch.randn(2, 1, 4, 6, generator=torch.Generator().manual_seed(0))
+    assert disagreement([(torch.cat([logits, logits.flip(-1)]), None)]) == 0
+    assert disagreement([(torch.cat([logits, logits]), None)]) > 0.01

@@ -1,36 +1,70 @@
-"""`python make.py STAGE [MODEL]`, as `dvc.yaml` calls it. This folder serves as the workspace."""
+"""`python make.py STAGE [NAME]`, as `dvc.yaml` calls it. This folder serves as the workspace."""
 
+import json
 import shutil
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from check import check
-from prepare import prepare
-from ruamel.yaml import YAML
+from outlines import outline_all
+from prepare import CREDIT, prepare, simulate_tiles
+from sources import HERE
+from teach import teach
 
-from ricecount.bundle import Bundle
+from ricecount.bundle import Bundle, Thresholds
 from ricecount.counting.counter import Counter
 from ricecount.pipeline import export, train
 from ricecount.pipeline.files import write_json
 from ricecount.pipeline.params import read_params
+from ricecount.training.teaching import runtime_of
 from ricecount.workspace import Workspace
 
-NAME = "rice"
+WORKSPACE, RESULTS = Workspace(HERE), HERE / "results"
 
 
-def report(workspace: Workspace, sources: Path) -> None:
-    exported = Bundle.open(workspace.exported(NAME))
-    figures = check(Counter.open(exported, "cpu"), sources, "test", workspace.reports / "overlays")
-    write_json(workspace.root / "results.json", figures)
-    folder = shutil.copytree(exported.folder, workspace.candidate(NAME), dirs_exist_ok=True)
-    Bundle(folder, exported.card).changed(figures=exported.card.figures | {"held_out_rice": figures}).save_card()
+@dataclass(frozen=True)
+class WithTiles(Workspace):
+    """The teacher, the held-out run and the last run each have tiles of their own."""
+
+    tiles: str = ""
+
+    @property
+    def prepared(self) -> Path:
+        return self.root / "prepared" / self.tiles
+
+
+def train_model(name: str) -> None:
+    tiles = next((start for start in ("teacher", "held-out") if name.startswith(start)), "all")
+    for stage in [train] if name == "teacher" else [train, export]:
+        stage.run(WithTiles(HERE, tiles=tiles), read_params(HERE / "params.yaml"), name)
+
+
+def label() -> None:
+    card, network = export.read_trained(WORKSPACE.trained("teacher"))
+    teach(Counter(runtime_of(network.eval()), card.geometry, Thresholds(nms_iou=0.4), card.name))
+
+
+def check_held_out(name: str) -> None:
+    bundle = Bundle.open(WORKSPACE.exported(f"held-out-{name}"))
+    write_json(RESULTS / f"{name}.json", check(bundle, WORKSPACE.reports / "overlays" / name))
+
+
+def package(name: str) -> None:
+    """The card gets the figures of the held-out run: this model has seen every picture that could check it."""
+    exported, held_out = Bundle.open(WORKSPACE.exported(name)), json.loads((RESULTS / f"{name}.json").read_bytes())
+    folder = shutil.copytree(exported.folder, WORKSPACE.candidate(name), dirs_exist_ok=True)
+    figures = exported.card.figures | {f"held_out_{group}": some for group, some in held_out.items()}
+    Bundle(folder, exported.card).changed(figures=figures, credit=CREDIT).save_card()
 
 
 if __name__ == "__main__":
-    workspace, mix = Workspace(Path.cwd()), YAML(typ="safe").load(Path("sources.yaml"))
-    params, sources = read_params(Path("params.yaml")), Path(mix["folder"])
     {
-        "prepare": lambda: prepare(workspace, sources, mix["tiles"]),
-        "train": lambda: [stage.run(workspace, params, sys.argv[2]) for stage in (train, export)],
-        "check": lambda: report(workspace, sources),
-    }[sys.argv[1]]()
+        "simulate": simulate_tiles,
+        "prepare": lambda tiles: prepare(tiles, WithTiles(HERE, tiles=tiles)),
+        "train": train_model,
+        "label": label,
+        "outline": outline_all,
+        "check": check_held_out,
+        "package": package,
+    }[sys.argv[1]](*sys.argv[2:])

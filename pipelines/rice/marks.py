@@ -7,22 +7,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.ndimage import distance_transform_edt
+from scenes import Scene, boxes_of, outline_of
+from scipy.ndimage import distance_transform_edt, find_objects
+from sources import FOLDER, HERE, length_in, name_of, part_of
 
 from ricecount.detections import Array
 from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
 
-# Whole plots and frames are kept apart, as their views show the same plants.
-HELD_OUT = {"test": ("XN599", "J2B439", "FSF1E_DJI_0054", "FSF1E_DJI_0055"), "tune": ("J2N269", "FSF2L_DJI_0004")}
 PANICLE, MISSING = 255, 128  # in the masks
 MASK_REACH = 40  # pixels: a mask's pixel belongs to the nearest line within this
 PANICLE_WIDTH = 4  # pixels, in the views that have no mask
 FINENESS = 4  # those are so small that their lines are drawn enlarged
-
-
-def part_of(photo: Path) -> str:
-    return next((part for part, names in HELD_OUT.items() if photo.stem.startswith(names)), "train")
 
 
 def read_mask(photo: Path) -> Array | None:
@@ -38,10 +34,22 @@ class View:
 
     @property
     def name(self) -> str:
-        return f"{self.photo.stem}-{self.region.x}-{self.region.y}"
+        return f"{name_of(self.photo)} {self.region.x},{self.region.y}"
 
     def pixels(self) -> Array:
         return Photo.open(self.photo).pixels()[self.region.slices]
+
+    def scene(self) -> Scene:
+        owners = self.owners()
+        outlines = [
+            (outline_of(owners[place] == number) + np.array([place[1].start, place[0].start]))
+            * (self.region.height / len(owners))
+            for number, place in enumerate(find_objects(owners), 1)
+            if place
+        ]
+        # A few early panicles are shorter than the scale that their view is counted at.
+        length = np.median(boxes_of(outlines).sizes.max(axis=1)) if len(outlines) > 20 else length_in(self.photo)
+        return Scene(self.name, self.pixels(), outlines, float(length), is_outlined=True)
 
     def owners(self) -> Array:
         """Which panicle, from 1, each place belongs to. It may be finer than the pixels."""
@@ -60,10 +68,10 @@ class View:
         return owners
 
 
-def read_views(sources: Path, part: str) -> list[View]:
-    rows = map(json.loads, (Path(__file__).parent / "marks" / f"{part}.jsonl").read_text().splitlines())
+def read_views(part: str) -> list[View]:
+    rows = map(json.loads, (HERE / "marks" / f"{part}.jsonl").read_text().splitlines())
     views = [
-        View(sources / row["photo"], Window(*row["region"]), [np.reshape(mark, (-1, 2)) for mark in row["marks"]])
+        View(FOLDER / row["photo"], Window(*row["region"]), [np.reshape(mark, (-1, 2)) for mark in row["marks"]])
         for row in rows
     ]
     assert all(part_of(view.photo) == part for view in views)

@@ -1,4 +1,52 @@
-folder: ../../../shared/data # holds rice-stages/, rice-masks/, wheat/ and frames/; README.md says where each comes from
+folder: ../../../shared/data # README.md says what it holds, and where each source comes from
+
+# Whole plots, frames and sources are kept apart, as their pictures show the same plants.
+held_out:
+  tune: [J2N269_*, FSF2L_DJI_0004.*, weeds/08?.jpg]
+  test:
+    - rice-boxes/*/*
+    - mprt/*
+    - rice-heading/*/*_21.*
+    - XN599_*
+    - J2B439_*
+    - FSF1E_DJI_005?.*
+    - weeds/1??.jpg
+    - seedlings/02[4-9].jpg
+    - seedlings/03?.jpg
+
+# A typical panicle's length in pixels, where there are no labels to measure it from.
+lengths:
+  rice-stages/*/X*: 28
+  rice-stages/*/*: 20
+  rice-masks/*/*: 135
+  harvest/000001.png: 45
+  harvest/2.jpg: 100
+  harvest/*: 75
+  heading/2019*: 150
+  heading/2020*: 85
+  lodged/25_2df*: 34
+  lodged/25hab*: 42
+  mprt/*: 42
+  weeds/*: 70
+  seedlings/*: 130
+
+simulated_tiles: 2000
 
 # How many tiles each source gives. Training draws tiles evenly, so these are the sources' weights.
-tiles: {simulated: 2400, stages: 1600, masks: 2200, jointing: 350, wheat: 350, no_crop: 450, dappled: 350}
+tiles:
+  teacher: {simulated: 130, wheat: 130, stages: 110, masks: 90, heading: 70, weeds: 40, seedlings: 6, jointing: 20, no_crop: 8, dappled: 6}
+  held-out: &held-out
+    simulated: 1700
+    wheat: 1300
+    stages: 1200
+    masks: 800
+    heading: 800
+    unlabelled: 1100
+    pasted: 1100
+    weeds: 350
+    seedlings: 50
+    jointing: 250
+    no_crop: 120
+    dappled: 120
+    wrong_scale: 300
+  all: {<<: *held-out, boxes: 1800, heading: 1100}

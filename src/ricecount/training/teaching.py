@@ -8,11 +8,12 @@ from torch import Tensor
 from ricecount.counting.counter import Counter
 from ricecount.detections import Array, Detections
 from ricecount.networks.contract import ChannelsLast, Detector
-from ricecount.overlap import iou
+from ricecount.overlap import iob, iou
 from ricecount.runtimes.pytorch import TorchRuntime
 from ricecount.runtimes.suppress import suppress
 
 FAINTEST = 0.05  # a pass's boxes from this score up have a say
+NESTED = 0.8  # of the smaller box lies in the larger
 
 
 def runtime_of(network: Detector) -> TorchRuntime:
@@ -33,7 +34,10 @@ def label(teacher: Counter, pixels: Array, scales: Sequence[float]) -> Detection
     for row, seen in zip(scores, passes, strict=True):
         if len(seen):
             np.maximum.at(row, iou(seen.boxes[:, None], found.boxes[None]).argmax(axis=1), seen.scores)
-    return Detections(found.boxes, scores.mean(axis=0))
+    found = Detections(found.boxes, scores.mean(axis=0))
+    # A part of a panicle overlaps the whole too little for NMS.
+    repeats = (iob(found.boxes[:, None], found.boxes[None]) > NESTED) & (found.scores[:, None] < found.scores[None])
+    return found[~repeats.any(axis=1)]
 
 
 def _flipped_pass(teacher: Counter, pixels: Array, scale: float, number: int) -> Detections:
