@@ -9,7 +9,8 @@ import pytest
 from conftest import run
 from PIL import ExifTags, Image
 
-from ricecount.counting.ground import Ground, with_density
+from ricecount.counting.density import with_density
+from ricecount.counting.ground import Ground
 from ricecount.counting.result import Count
 from ricecount.detections import Detections
 from ricecount.errors import ImageError, SettingError
@@ -17,13 +18,15 @@ from ricecount.errors import ImageError, SettingError
 Tag = ExifTags.Base
 
 
-def from_a_drone(pixels, pitch=-90, **lens):
+def from_a_drone(pixels, pitch=-90, xmp="", software="v01.07", **lens):
     """As a Phantom 4 Pro writes it: an 8.8 mm lens over a sensor 13.2 mm wide, 30 m above take-off."""
     exif, file = Image.Exif(), io.BytesIO()
     tags = {"FocalLength": 8.8, "FocalLengthIn35mmFilm": 24} | lens
     exif[ExifTags.IFD.Exif] = {Tag[name]: value for name, value in tags.items() if value}
     exif[ExifTags.IFD.GPSInfo] = {1: "S", 2: (12.0, 30.0, 0.0), 3: "W", 4: (55.0, 15.0, 0.0)}
-    xmp = f'<x drone-dji:RelativeAltitude="+30.0" drone-dji:GimbalPitchDegree="{pitch}"/>'.encode()
+    exif[Tag.Software] = software
+    gimbal = "" if pitch is None else f'drone-dji:GimbalPitchDegree="{pitch}"'
+    xmp = f'<x drone-dji:RelativeAltitude="+30.0" {gimbal} {xmp}/>'.encode()
     Image.fromarray(pixels).save(file, "JPEG", quality=95, exif=exif, xmp=xmp)
     return file.getvalue()
 
@@ -61,7 +64,7 @@ def test_a_photo_that_cannot_have_an_area_is_counted_and_says_why(counter, tile,
 def test_a_panicle_that_the_edge_cuts_is_half_in_a_density():
     found = Detections.certain([(0, 20, 30, 50), (40, 40, 70, 70), (160, 70, 200, 100)])
     result = with_density(Count(None, 200, 100, found, 1, "m"), Ground(gsd_mm=5), None)
-    assert (result.count, result.area_m2, result.per_m2) == (3, 0.5, 4)
+    assert (result.count, result.area_m2, result.at_edge, result.per_m2) == (3, 0.5, 2, 4)
 
 
 def test_regions_that_tile_a_photo_share_out_its_panicles_and_its_area(counter, tile):

@@ -14,14 +14,12 @@ from affine import Affine
 from mosaics import UTM, placed, write_mosaic, write_plots
 from PIL import Image
 
-from ricecount.counting.jobs import Job
-from ricecount.counting.options import Options
 from ricecount.errors import FieldError
 from ricecount.fields.mosaic_plots import MosaicPlots
 from ricecount.fields.outlines import read_outlines
 from ricecount.images.mosaic import Mosaic
 from ricecount.images.windows import Window
-from ricecount.results.trial import Trial, TrialFiles
+from ricecount.trial.trial import Trial
 
 BOXES = {"7": (0, 0, 200, 400), "8": (200, 0, 500, 400)}
 LOCAL = 'LOCAL_CS["Local Coordinates (m)",LOCAL_DATUM["Local Datum",0],UNIT["metre",1]]'
@@ -67,17 +65,20 @@ def test_a_damaged_file_gets_a_plain_message(tmp_path, name):
         read_outlines(tmp_path / name, None, None)
 
 
-def test_a_world_file_and_a_prj_place_a_tiff(tmp_path, tile):
-    Image.fromarray(tile).save(mosaic := tmp_path / "field.tif")
+@pytest.mark.parametrize(
+    ("name", "world"), [("field.tif", "field.tfw"), ("field.jpg", "field.jgw"), ("field.png", "field.pgw")]
+)
+def test_a_world_file_and_a_prj_place_a_picture(tmp_path, tile, counter, name, world):
+    Image.fromarray(tile).save(mosaic := tmp_path / name)
     a, b, c, d, e, f = (placed(2) @ Affine.translation(0.5, 0.5))[:6]
-    (tmp_path / "field.tfw").write_text("\n".join(str(float(value)) for value in (a, d, b, e, c, f)))
+    (tmp_path / world).write_text("\n".join(str(float(value)) for value in (a, d, b, e, c, f)))
     plots = write_plots(tmp_path / "a.gpkg", BOXES, crs="EPSG:4326")
     with pytest.raises(FieldError, match=r"put field\.prj beside it"):
-        Trial([Job.of(mosaic, Options())], TrialFiles(plots), None)
+        Trial(None).count(mosaic, counter, plots=plots)
     (tmp_path / "field.prj").write_text(pyproj.CRS(UTM).to_wkt("WKT1_ESRI"))
     assert_placed(plots, mosaic)
-    with pytest.raises(FieldError, match=r"placed by field\.prj.*rio convert"):
-        Trial([Job.of(tmp_path / "field.jpg", Options())], TrialFiles(plots), None)
+    rows = Trial(None).count(mosaic, counter, plots=plots, scale=1).plots
+    assert [row["area_m2"] for row in rows] == pytest.approx([0.32, 0.48], rel=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore:'crs' was not provided", "ignore:Dataset has no geotransform")
@@ -89,9 +90,9 @@ def test_mosaic_and_plots_may_share_a_local_grid(tmp_path, tile, counter, crs, n
         file.transform = Affine(0.002, 0, 1, 0, -0.002, 3)
         if crs:
             file.crs = crs
-    job = Job.of(tmp_path / "field.tif", Options(scale=1, gsd_mm=None if crs else 2))
-    trial = Trial([job], TrialFiles(write_layer(tmp_path / name, {"plot": [7, 8]}, its_crs)), tmp_path / "out")
-    assert [row["area_m2"] for row in trial.add(counter.attempt(job))] == [0.32, 0.48]
+    given = {"plots": write_layer(tmp_path / name, {"plot": [7, 8]}, its_crs), "gsd_mm": None if crs else 2}
+    summary = Trial(tmp_path / "out").count(tmp_path / "field.tif", counter, scale=1, **given)
+    assert [row["area_m2"] for row in summary.plots] == [0.32, 0.48]
     assert (tmp_path / "out/maps/field.tif.gpkg").exists()
 
 
@@ -101,7 +102,7 @@ def test_a_mosaic_saved_by_r_has_the_same_pixels_and_gaps(tmp_path, tile, dtype,
     pixels[:50] = nodata
     path = write_mosaic(tmp_path / "r.tif", pixels, nodata=nodata, descriptions=("lyr_1", "lyr_2", "lyr_3"))
     window = Window(0, 0, 530, 420)
-    read, missing = Mosaic.open(path).read(window, 1).pixels(window)
+    read, missing = Mosaic.open(path).read(window, 1)
     assert np.array_equal(read[50:], tile[50:])
     assert missing.sum() == missing[:50].size
 

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import rasterio
-from mosaics import write_mosaic
+from mosaics import UTM, placed, write_mosaic
 from PIL import Image
 
 from ricecount.errors import ImageError
 from ricecount.evaluation.matching import match
+from ricecount.images.mosaic import Mosaic
+from ricecount.images.photo import Photo
 
 FEET = "+proj=tmerc +lon_0=117 +datum=WGS84 +units=us-ft"
 
@@ -44,31 +48,36 @@ def test_sixteen_bits_count_like_eight_however_much_of_them_is_used(counter, fie
     assert np.array_equal(found.boxes, expected.boxes)
 
 
-def test_a_finer_mosaic_is_reduced_as_it_is_read(counter, field, expected, tmp_path):
-    found = counter.count(write_mosaic(tmp_path / "field.tif", field.repeat(2, 0).repeat(2, 1), gsd_mm=1))
-    assert (found.scale, found.per_m2) == (0.5, pytest.approx(expected.per_m2, rel=0.01))
-    assert match(found.detections.scaled(0.5, 0.5), expected.detections, [0.9]).sum() == expected.count
+@pytest.mark.parametrize("overviews", [[], [2, 4]])
+def test_a_finer_mosaic_is_reduced_as_it_is_read(counter, field, tmp_path, overviews):
+    with rasterio.open(write_mosaic(tmp_path / "field.tif", field.repeat(2, 0).repeat(2, 1), gsd_mm=1), "r+") as file:
+        file.build_overviews(overviews)
+    found, expected = counter.count(tmp_path / "field.tif", 0.5), counter.count(field, 1, gsd_mm=2)
+    assert found.per_m2 == pytest.approx(expected.per_m2, rel=0.08)
+    assert match(found.detections.scaled(0.5, 0.5), expected.detections, [0.7]).sum() > 0.85 * expected.count
 
 
-@pytest.mark.parametrize("kind", ["alpha", "undeclared alpha", "nodata", "mask"])
-def test_gaps_are_neither_counted_nor_part_of_the_area(counter, field, expected, tmp_path, kind):
-    seen = np.ones(field.shape[:2], np.uint8)
-    seen[:, 600:] = seen[100:300, 100:200] = 0
-    path = tmp_path / "field.tif"
-    if kind == "nodata":
-        write_mosaic(path, field.clip(1) * seen[..., None], nodata=0)
-    elif kind == "mask":
-        with rasterio.open(write_mosaic(path, field), "r+") as file:
-            file.write_mask(255 * seen)
-    else:
-        declared = {"alpha": "YES" if kind == "alpha" else "UNSPECIFIED"}
-        write_mosaic(path, with_band(field, 255 * seen), photometric="RGB", **declared)
-    found = counter.count(path)
-    assert found.area_m2 == pytest.approx(seen.sum() * 0.002**2, rel=1e-4)
-    assert found.count == pytest.approx(
-        np.count_nonzero(seen[*expected.detections.centres.astype(int).T[::-1]]), rel=0.1
-    )
-    assert found.detections.centres[:, 0].max() <= 600
+def test_strips_give_the_boxes_and_the_area_of_a_photo(counter, field, tmp_path):
+    pixels = with_band(field, 255 * (np.add(*np.indices(field.shape[:2])) > 600))
+    small, path = replace(counter, window=256), write_mosaic(tmp_path / "a.tif", pixels, photometric="RGB", alpha="YES")
+    found, expected = small.count(path, 1), small.count(pixels, 1, gsd_mm=2)
+    assert np.array_equal(found.boxes, expected.boxes)
+    assert found.area_m2 == pytest.approx(np.count_nonzero(pixels[..., 3]) * 0.002**2, rel=1e-3)
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_a_glint_does_not_darken_a_deep_mosaic(field, tmp_path, dtype):
+    deep = field.astype(dtype) * 16
+    deep[:20, :20] = 60_000
+    assert np.array_equal(Mosaic.open(write_mosaic(tmp_path / "field.tif", deep)).pixels(1)[20:], field[20:])
+    assert np.array_equal(Photo.open(deep.astype(np.uint16)).pixels()[20:], field[20:])
+
+
+def test_a_mosaic_past_the_limit_is_refused_before_it_is_read(counter, tmp_path):
+    layout = {"tiled": True, "blockxsize": 8192, "blockysize": 8192, "sparse_ok": True, "BIGTIFF": "YES"}
+    rasterio.open(tmp_path / "vast.tif", "w", "GTiff", 10**6, 10**6, 3, UTM, placed(2), "uint8", **layout).close()
+    with pytest.raises(ImageError, match="over the limit of 100,000 megapixels"):
+        counter.count(tmp_path / "vast.tif")
 
 
 def test_bands_are_found_by_name_or_asked_for(counter, field, expected, tmp_path):

@@ -16,11 +16,10 @@ from hypothesis import strategies as st
 from mosaics import CORNER, SHRINK, UTM, write_mosaic, write_plots
 from test_areas import table
 
-from ricecount.counting.result import Count
+from ricecount.counting.density import members
 from ricecount.detections import Detections
 from ricecount.errors import FieldError, RicecountError
 from ricecount.fields.book import read_book
-from ricecount.fields.coverage import members
 from ricecount.fields.grid import write_grid
 from ricecount.fields.mosaic_plots import MosaicPlots
 from ricecount.fields.outlines import read_outlines
@@ -57,7 +56,8 @@ def test_plots_csv_has_counts_areas_coverage_and_the_book(trial, counted):
     assert int(first["count"]) == ((x < 750) & (y < 800)).sum() > 20
     assert (first["plot"], first["Variety"], first["Grains per panicle"]) == ("007", "<i>Nanjing 46", "120.5")
     assert float(first["area_m2"]) == pytest.approx(2.4, rel=1e-4)
-    assert float(first["estimated_yield_t_ha"]) == pytest.approx(int(first["count"]) / 2.4 * 120.5 * 0.9 * 25e-5, 1e-4)
+    assert float(first["estimated_yield_t_ha"]) == pytest.approx(float(first["per_m2"]) * 120.5 * 0.9 * 25e-5, 1e-4)
+    assert float(first["per_m2"]) == pytest.approx((int(first["count"]) - int(first["at_edge"]) / 2) / 2.4, rel=1e-4)
     assert (second["Variety"], second["estimated_yield_t_ha"]) == ("武运粳", "")
     assert (half["covered"], float(half["area_m2"])) == ("0.5", pytest.approx(0.64, rel=1e-4))
     assert [beyond[name] for name in ("plot", "count", "per_m2", "covered")] == ["'=10", "", "", "0.0"]
@@ -96,7 +96,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(trial, page):
 )
 def test_plots_count_the_same_from_any_format_and_crs(trial, counted, tmp_path, name, crs):
     outlines = read_outlines(write_plots(tmp_path / name, PLOTS, crs=crs, field="Plot_ID"), None, None)
-    rows = MosaicPlots(outlines, None).count(*counted).rows
+    rows = MosaicPlots(outlines, None).count([counted])[0]
     assert [str(row["count"] or "") for row in rows] == [row["count"] for row in table(trial[0] / "out/plots.csv")]
 
 
@@ -110,7 +110,7 @@ def test_plots_that_miss_the_mosaic_name_both_extents(trial, tmp_path):
 def test_a_panicle_on_a_border_belongs_to_exactly_one_plot(centres):
     squares = np.array([shapely.box(x, y, x + 10, y + 10) for x in range(0, 40, 10) for y in range(0, 40, 10)])
     found = Detections.certain([(x - 3, y - 3, x + 3, y + 3) for x, y in centres])
-    assert sorted(members(squares, Count(None, 40, 40, found, 1, "m"))[1]) == list(range(len(centres)))
+    assert sorted(members(squares, found)[1]) == list(range(len(centres)))
 
 
 def test_a_grid_is_serpentine_and_buffered_in_true_metres(trial, counted, tmp_path):
@@ -119,7 +119,9 @@ def test_a_grid_is_serpentine_and_buffered_in_true_metres(trial, counted, tmp_pa
     )
     options = ("--crs", UTM, "--rows", 2, "--columns", 3, "--buffer-m", 0.1, "--first", 101)
     run("ricecount", "plots", "--corners", corners, *options, cwd=tmp_path)
-    plots = MosaicPlots(read_outlines(tmp_path / "plots.geojson", None, None), None).count(*counted)
+    plots = MosaicPlots(read_outlines(tmp_path / "plots.geojson", None, None), None).count([counted])[1][
+        counted[1].file
+    ]
     assert [(row["plot"], row["row"], row["column"]) for row in plots.rows[2:4]] == [
         ("103", "1", "3"),
         ("104", "2", "3"),
@@ -148,7 +150,7 @@ def test_a_workbook_with_numbers_for_ids_joins_too(trial, counted, tmp_path):
         book.active.append(row)
     book.save(tmp_path / "book.xlsx")
     outlines = read_outlines(trial[0] / "plots.gpkg", None, None)
-    first, second, *_ = MosaicPlots(outlines, read_book(tmp_path / "book.xlsx", None)).count(*counted).rows
+    first, second, *_ = MosaicPlots(outlines, read_book(tmp_path / "book.xlsx", None)).count([counted])[0]
     assert (first["book_count"], second["book_count"]) == ("3", "4")
     assert first["estimated_yield_t_ha"] == pytest.approx(first["per_m2"] * 0.0225, rel=1e-4)
 
@@ -197,7 +199,7 @@ def test_photos_of_a_plot_give_its_mean_and_spread(flight, counter, tmp_path, te
     ]
     shutil.copy(flight / "a.jpg", tmp_path / "photos/gate.jpg")
     (tmp_path / "book.csv").write_text(text)
-    done = run("ricecount", "count", "photos", "--book", "book.csv", "--gsd-mm", 2, "--out", "out", cwd=tmp_path)
+    done = run("ricecount", "count", "photos", "--book", "book.csv", "--scale", 1, "--out", "out", cwd=tmp_path)
     one, two, three = table(tmp_path / "out/plots.csv")
     assert float(one["count"]) == statistics.mean(counts[:2])
     assert float(one["count_sd"]) == pytest.approx(statistics.stdev(counts[:2]), rel=1e-5)

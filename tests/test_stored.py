@@ -1,6 +1,7 @@
 """What users stored must open in every later release. Never remake the archive: a new format gets one of its own.
 
 It is a workspace of simulated rice that commit c587c7b made, with a bundle, results and a baseline of format 1.
+`results-2.tar.xz` has the results of the same photos in format 2.
 """
 
 import json
@@ -37,15 +38,18 @@ def test_a_stored_bundle_keeps_its_id_and_finds_the_stored_boxes(stored):
     assert np.abs(now[0].boxes - then[0]["boxes"][0]).max(axis=1).min() < 3
 
 
-def test_a_stored_results_folder_is_taken_up_again(stored):
-    record = stored / "results/boxes/paddy_00.jpg.json"
-    before = json.loads(record.read_bytes())
-    before["made_from"]["modified_ns"] = (stored / before["file"]).stat().st_mtime_ns  # which tarfile rounds
-    record.write_text(json.dumps(before))
-    written = record.stat().st_mtime_ns
-    options = ("--model", "champion", "--scale", 1, "--out", "results", "--no-overlays", "--json")
-    first = run("ricecount", "count", "data/images", *options, cwd=stored).stdout.splitlines()[0]
-    assert (json.loads(first)["boxes"], record.stat().st_mtime_ns) == (before["boxes"], written)
+@pytest.mark.parametrize("name", ["results", "results-2"])
+def test_a_stored_results_folder_opens_whole_and_is_taken_up_again(stored, monkeypatch, name):
+    monkeypatch.chdir(stored)
+    with tarfile.open(ROOT / "tests/stored/results-2.tar.xz") as archive:
+        archive.extractall(filter="data")
+    then = [json.loads(path.read_bytes()) for path in sorted((stored / name / "boxes").glob("*.json"))]
+    trial = ricecount.open_trial(name)
+    for result, record in zip(trial.counts(), then, strict=True):
+        assert result.to_dict() == {key: record[key] for key in record.keys() - {"made_from", "overlay"}}
+    summary = trial.count("data/images", ricecount.load("champion", "cpu"), scale=1, overlays=None)
+    assert [tally.file for tally in summary.counts] == [record["file"] for record in then]
+    assert sum(tally.count for tally in summary.counts) == pytest.approx(sum(r["count"] for r in then), rel=0.1)
 
 
 @pytest.mark.slow

@@ -10,8 +10,9 @@ from ricecount.offline import stay_offline
 
 if TYPE_CHECKING:
     from ricecount.counting.counter import Counter
+    from ricecount.trial.trial import Trial
 
-__all__ = ["DEFAULT_MODEL", "RicecountError", "load"]
+__all__ = ["DEFAULT_MODEL", "RicecountError", "load", "open_trial"]
 __version__ = "0.1.0"
 
 DEFAULT_MODEL = "rice"
@@ -26,3 +27,10 @@ def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Counter:
     from ricecount.locate import find_bundle
 
     return Counter.open(find_bundle(model), device)
+
+
+def open_trial(folder: str | Path) -> Trial:
+    """Open a results folder, new or existing."""
+    from ricecount.trial.trial import Trial
+
+    return Trial(folder)

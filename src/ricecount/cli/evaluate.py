@@ -5,7 +5,20 @@ from typing import Annotated
 import typer
 
 import ricecount
-from ricecount.cli.options import Classes, Column, Device, LabelFormat, MinScore, Model, Scale
+from ricecount.cli.options import (
+    AreaM2,
+    Bands,
+    Classes,
+    Column,
+    Device,
+    GsdMm,
+    HeightM,
+    LabelFormat,
+    MinScore,
+    Model,
+    Region,
+    Scale,
+)
 
 TITLES = {
     "photos": "Photos",
@@ -13,6 +26,7 @@ TITLES = {
     "precision": "Precision",
     "recall": "Recall",
     "f1": "F1",
+    "point_f1": "Point F1",
     "accuracy": "Accuracy",
     "map50": "mAP50",
     "map50_95": "mAP50-95",
@@ -46,27 +60,35 @@ def evaluate(
     device: Device = "auto",
     scale: Scale = "auto",
     min_score: MinScore = None,
+    gsd_mm: GsdMm = None,
+    height_m: HeightM = None,
+    region: Region = None,
+    area_m2: AreaM2 = None,
+    bands: Bands = None,
 ) -> None:
     """Measure a model against labelled photos, or against counts made by hand."""
     from rich.console import Console
     from rich.table import Table
 
+    from ricecount.counting.options import Options
     from ricecount.evaluation.compare import against_counts, against_labels
     from ricecount.results.comparison import write_comparison
 
+    ground = {"gsd_mm": gsd_mm, "height_m": height_m, "region": region, "area_m2": area_m2}
+    options = Options.of(scale=scale, min_score=min_score, bands=bands, **ground)
     counter = ricecount.load(model, device)
     if counts:
-        comparison = against_counts(counter, dataset, counts, column, scale, min_score)
+        comparison = against_counts(counter, dataset, counts, column, options)
         out = out or Path("evaluation")
     else:
-        comparison = against_labels(counter, dataset, classes or [], label_format, scale, min_score)
+        comparison = against_labels(counter, dataset, classes or [], label_format, options)
     if out:
         write_comparison(out, comparison, counter.model)
         typer.echo(f"The counts and their scatter plot are in {out}.", err=True)
     for note in comparison.notes:
         typer.echo(f"Note: {note}", err=True)
-    if flagged := sum(map(bool, comparison.flags or [])):
-        typer.echo(f"Note: {flagged} of {len(comparison.photos)} photos are flagged; see comparison.csv.", err=True)
+    if flagged := sum(bool(tally.flags) for tally in comparison.counted):
+        typer.echo(f"Note: {flagged} of {len(comparison.photos)} photos are flagged; --out lists them.", err=True)
     if as_json:
         print(json.dumps({"model": counter.model, **comparison.measures}))
         return

@@ -24,3 +24,28 @@ BaselineFile = Annotated[
     Path | None,
     Option("--baseline", help="From `ricecount baseline`, to watch for drift.", exists=True, dir_okay=False),
 ]
+
+_AREAS = "Areas and regions"
+GsdMm = Annotated[
+    float | None, Option(help="The side of a pixel at the canopy, in millimetres.", rich_help_panel=_AREAS)
+]
+HeightM = Annotated[
+    float | None,
+    Option(help="The camera's height above the canopy; the lens is read from EXIF.", rich_help_panel=_AREAS),
+]
+Region = Annotated[
+    str | None, Option(help='Count only in: centre, x1,y1,x2,y2, or "x,y x,y x,y", in pixels.', rich_help_panel=_AREAS)
+]
+Regions = Annotated[
+    Path | None,
+    Option(
+        help="A table with each photo's own region, and its area_m2.",
+        rich_help_panel=_AREAS,
+        exists=True,
+        dir_okay=False,
+    ),
+]
+AreaM2 = Annotated[
+    float | None, Option(help="The area of the region, or of each photo, if you know it.", rich_help_panel=_AREAS)
+]
+Bands = Annotated[str | None, Option(help="Which bands of a mosaic are red, green and blue, such as 3,2,1.")]

@@ -1,69 +1,74 @@
-"""What `count` prints. Both ways return the number of pictures that failed."""
+"""What `count` prints. Each way is given the run, which it starts with its own `progress`."""
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from ricecount.counting.flags import MEANINGS
 from ricecount.counting.result import Count, Failure
 from ricecount.fields.rows import flag_cell
-from ricecount.results.trial import Trial
+from ricecount.trial.summary import Summary
+
+GROUND_TITLES = {"area_m2": "m²", "at_edge": "At edge", "per_m2": "Per m²"}
+PLOT_TITLES = {
+    "plot": "Plot",
+    "count": "Count",
+    **GROUND_TITLES,
+    "covered": "Covered",
+    "photos": "Photos",
+    "flags": "Flags",
+}
 
 
-def print_json(results: Iterable[Count | Failure], total: int, trial: Trial, model: str) -> int:
-    failures = 0
-    for result in results:
-        line = result.to_dict()
-        if isinstance(result, Failure):
-            failures += 1
-        elif plots := trial.add(result):
-            line["plots"] = plots
-        print(json.dumps(line), flush=True)
-    trial.finish(model)
-    _print_remarks(f"Note: {note}" for note in trial.notes)
-    return failures
+def print_json(run: Callable[..., Summary], with_plots: bool) -> Summary:
+    waiting = []  # a plot's row is known only when every mosaic is counted
+
+    def show(result: Count | Failure, total: int) -> None:
+        if with_plots:
+            waiting.append(result)
+        else:
+            print(json.dumps(result.to_dict()), flush=True)
+
+    summary = run(progress=show)
+    for result in waiting:
+        rows = summary.plots_of.get(result.file)
+        print(json.dumps(result.to_dict() | ({"plots": rows} if rows else {})))
+    _print_remarks(f"Note: {note}" for note in summary.notes)
+    return summary
 
 
-def print_tables(results: Iterable[Count | Failure], total: int, trial: Trial, model: str) -> int:
+def print_tables(run: Callable[..., Summary], out: Path | None) -> Summary:
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    status, pictures, notes, errors = Console(stderr=True), [], dict[str, list[str]](), []
-    for result in track(results, "Counting", total, console=status, transient=True, disable=not status.is_terminal):
-        if isinstance(result, Failure):
-            errors.append(f"Error: {result.file}: {result.error}")
-            continue
-        trial.add(result)
-        size = {"Size": f"{result.width}×{result.height}", "Scale": result.scale}
-        ground = {"m²": result.area_m2, "Per m²": result.per_m2}
-        pictures.append(
-            {"File": result.file, "Count": result.count, **size, **ground, "Flags": flag_cell(result.flags)}
-        )
-        if result.note:
-            notes.setdefault(result.note, []).append(str(result.file))
-    density = trial.finish(model)
-    titles = {
-        "plot": "Plot",
-        "count": "Count",
-        "area_m2": "m²",
-        "per_m2": "Per m²",
-        "covered": "Covered",
-        "photos": "Photos",
-        "flags": "Flags",
-    }
-    if len(trial.mosaics) > 1:
-        titles["file"] = "File"
+    status = Console(stderr=True)
+    with Progress(console=status, transient=True, disable=not status.is_terminal) as bar:
+        task = bar.add_task("Counting", total=None)
+        summary = run(progress=lambda result, total: bar.update(task, total=total, advance=1))
+    pictures, notes = list[dict[str, object]](), dict[str, list[str]]()
+    for tally in summary.counts:
+        size = {"Size": f"{tally.width}×{tally.height}", "Scale": tally.scale}
+        ground = {title: getattr(tally, name) for name, title in GROUND_TITLES.items()}
+        pictures.append({"File": tally.file, "Count": tally.count, **size, **ground, "Flags": flag_cell(tally.flags)})
+        if tally.note:
+            notes.setdefault(tally.note, []).append(str(tally.file))
+    titles = PLOT_TITLES | ({"file": "File"} if len(summary.plots_of) > 1 else {})
     print_table(pictures)
-    print_table([{title: row.get(name) for name, title in titles.items()} for row in trial.rows])
-    for flag, number in trial.flags.items():
+    print_table([{title: row.get(name) for name, title in titles.items()} for row in summary.plots])
+    for flag, number in summary.flags.items():
         print(f"Flagged {flag} ({number} of {len(pictures)}): the picture is {MEANINGS[flag]}.")
-    overall = "" if density is None else f" Weighted by area, they hold {density:.1f} panicles per m²."
-    where = f" The results are in {trial.out}." if trial.out else ""
-    print(f"{len(pictures)} of {total} photos counted with {model}.{overall}{where}")
+    if summary.at_edge:
+        print("Per m², a panicle at the edge of a picture counts half.")
+    overall = "" if summary.per_m2 is None else f" Weighted by area, they hold {summary.per_m2:.1f} panicles per m²."
+    where = f" The results are in {out}." if out else ""
+    total = len(pictures) + len(summary.failures)
+    print(f"{len(pictures)} of {total} photos counted with {summary.model}.{overall}{where}")
     for note, files in notes.items():
         _print_remarks([f"Note: {files[0]}{f' and {len(files) - 1} more' if files[1:] else ''}: {note}"])
-    _print_remarks([*(f"Note: {note}" for note in trial.notes), *errors])
-    return len(errors)
+    _print_remarks(f"Note: {note}" for note in summary.notes)
+    _print_remarks(f"Error: {failure.file}: {failure.error}" for failure in summary.failures)
+    return summary
 
 
 def print_table(rows: list[dict[str, object]]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, TypeVar
 from ricecount.cores import Spread, map_in_threads, photos_in_flight
 from ricecount.counting.options import Options
 from ricecount.detections import Array
+from ricecount.images.find import TIFF_SUFFIXES, side_files
 from ricecount.images.photo import Photo
 
 if TYPE_CHECKING:
     from ricecount.images.mosaic import Mosaic
 
 Source = str | Path | bytes | Array | Photo
+
+TIFF_SIGNATURES = (b"II", b"MM")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,23 +37,28 @@ class Job:
         return cls(None, source, options)
 
     @cached_property
-    def mosaic(self) -> Path | None:
-        """The file, if it is an orthomosaic. Without the geo extra, every TIFF is a photo."""
-        if isinstance(self.source, Path) and self.source.suffix.lower() in (".tif", ".tiff") and find_spec("rasterio"):
-            from ricecount.images.mosaic import is_mosaic
+    def is_mosaic(self) -> bool:
+        """Without the geo extra, every file is a photo."""
+        if not isinstance(self.source, Path | bytes):
+            return False
+        if isinstance(self.source, bytes):
+            is_tiff, has_side_files = self.source.startswith(TIFF_SIGNATURES), False
+        else:
+            is_tiff, has_side_files = self.source.suffix.lower() in TIFF_SUFFIXES, bool(side_files(self.source))
+        if not (is_tiff or has_side_files) or not find_spec("rasterio"):
+            return False
+        from ricecount.images.mosaic import is_mosaic
 
-            if self.options.bands or is_mosaic(self.source):
-                return self.source
-        return None
+        return bool(is_tiff and self.options.bands) or is_mosaic(self.source)
 
     def open_mosaic(self) -> Mosaic:
         from ricecount.images.mosaic import Mosaic
 
-        assert self.mosaic
-        return Mosaic.open(self.mosaic, self.options.bands)
+        assert isinstance(self.source, Path | bytes)
+        return Mosaic.open(self.source, self.options.bands)
 
     def picture(self) -> Photo | Mosaic:
-        if self.mosaic:
+        if self.is_mosaic:
             return self.open_mosaic()
         return self.source if isinstance(self.source, Photo) else Photo.open(self.source)
 
@@ -61,9 +69,9 @@ Result = TypeVar("Result")
 
 def for_each(
     count: Callable[[AnyJob, Spread], Result], jobs: Iterable[AnyJob], spread: Spread = map_in_threads
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """In order. What `spread` gets are whole photos, and the strips of one mosaic at a time."""
-    for are_photos, some in groupby(jobs, lambda job: job.mosaic is None):
+    for are_photos, some in groupby(jobs, lambda job: not job.is_mosaic):
         if are_photos:
             yield from spread(lambda job: count(job, map_in_threads), some, photos_in_flight())
         else:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from ricecount.errors import SettingError, explain
+from ricecount.errors import SettingError
 from ricecount.settings import Settings
 
 SMALLEST_SCALE, LARGEST_SCALE = 0.01, 8.0
@@ -24,13 +24,6 @@ class Options(Settings):
     region: Literal["centre"] | Outline | None = None
     area_m2: float | None = Field(None, ge=1e-6, le=1e9)
     bands: tuple[int, int, int] | None = None
-
-    @classmethod
-    def of(cls, **given: Any) -> Options:
-        try:
-            return cls(**given)
-        except ValidationError as error:
-            raise SettingError(explain(error)) from None
 
     @field_validator("scale", mode="before")
     @classmethod

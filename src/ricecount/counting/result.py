@@ -7,7 +7,7 @@ from ricecount.counting.flags import Flag
 from ricecount.counting.options import Outline
 from ricecount.detections import Array, Detections
 
-EXTRAS = ("region", "latitude", "longitude", "note", "flags")  # in the JSON only where there is one
+EXTRAS = ("at_edge", "region", "latitude", "longitude", "note", "flags")  # in the JSON only where there is one
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Count:
     longitude: float | None = None
     note: str | None = None
     flags: list[Flag] | None = None
-    # For a mosaic: the places without a picture, as disjoint polygons in pixels, in hexadecimal WKB.
+    at_edge: int | None = None  # with `per_m2`: how many of the panicles count half in it
+    # The places without a picture, as disjoint polygons in pixels, in hexadecimal WKB.
     gaps: list[str] | None = field(default=None, repr=False)
 
     @property
@@ -62,11 +63,16 @@ class Tally:
 
     file: str | None
     count: int
+    width: int
+    height: int
+    scale: float
     area_m2: float | None
     per_m2: float | None
     latitude: float | None
     longitude: float | None
+    note: str | None
     flags: list[Flag] | None
+    at_edge: int | None
 
     @classmethod
     def of(cls, result: Count) -> "Tally":

@@ -24,7 +24,7 @@ class Shares(Settings):
     val: PositiveFloat = 1
     test: PositiveFloat = 1
 
-    def of(self, part: Part) -> float:
+    def share_of(self, part: Part) -> float:
         return float(getattr(self, part)) / (self.train + self.val + self.test)
 
 
@@ -76,7 +76,7 @@ def assign_parts(members: Sequence[Member], earlier: Mapping[str, str], shares: 
     if len(fresh) < len(lacking):
         return parts | _split_few([member for group in fresh for member in group], shares)
     for digests in sorted(({m.digest for m in group} for group in fresh), key=lambda d: (-len(d), min(d))):
-        emptiest = min(PARTS, key=lambda part: sizes[part] / shares.of(part))
+        emptiest = min(PARTS, key=lambda part: sizes[part] / shares.share_of(part))
         parts |= dict.fromkeys(digests, emptiest)
         sizes[emptiest] += len(digests)
     return parts
@@ -90,7 +90,7 @@ def _split_few(members: Sequence[Member], shares: Shares) -> dict[str, str]:
     groups = _grouped(in_order, "group")
     if len(groups) >= len(PARTS):
         # One flight, or one photo's tiles. Runs of neighbours share far less ground than a shuffle would.
-        val, test = (max(round(len(groups) * shares.of(part)), 1) for part in PARTS[1:])
+        val, test = (max(round(len(groups) * shares.share_of(part)), 1) for part in PARTS[1:])
         run = (["train"] * max(len(groups) - val - test, 1) + ["val"] * val)[: len(groups) - 1]
         return {m.digest: part for group, part in zip(groups, chain(run, repeat("test")), strict=False) for m in group}
     if len({member.digest for member in members}) > len(groups):
@@ -111,7 +111,7 @@ def _grouped(members: Iterable[Member], by: str) -> list[list[Member]]:
 def regions(width: int, height: int, shares: Shares) -> dict[Part, Window]:
     """Three strips across the longer side, which share no pixel."""
     length = max(width, height)
-    edges = [round(length * share) for share in accumulate((shares.of(part) for part in PARTS), initial=0.0)]
+    edges = [round(length * share) for share in accumulate((shares.share_of(part) for part in PARTS), initial=0.0)]
     return {
         part: Window(start, 0, stop - start, height) if width >= height else Window(0, start, width, stop - start)
         for part, (start, stop) in zip(PARTS, pairwise(edges), strict=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ricecount.counting.counter import Counter
-from ricecount.counting.flags import Flag
-from ricecount.counting.result import Failure
+from ricecount.counting.options import Options
+from ricecount.counting.result import Failure, Tally
 from ricecount.errors import ImageError, LabelError, listing, some
 from ricecount.evaluation.measures import Measures, count_measures, measure
 from ricecount.evaluation.run import try_on
@@ -27,10 +27,9 @@ COUNT_COLUMNS = (
 class Comparison:
     photos: list[str]
     true: list[float]
-    counted: list[int]
+    counted: list[Tally]
     measures: Measures
     notes: list[str]  # on what was not used
-    flags: list[list[Flag]] | None = None  # each photo's, where they were looked for
 
 
 def against_labels(
@@ -38,36 +37,32 @@ def against_labels(
     folder: Path,
     classes: Collection[str],
     only: Format | None,
-    scale: float | str,
-    min_score: float | None,
+    options: Options,
 ) -> Comparison:
     source = read_source(folder, classes, only)
     if source.faults:
         raise LabelError(listing(source.faults))
     notes = _left_out(source.unlabelled, "labels") + source.notes
-    outcomes = try_on(counter, source.photos, scale, min_score)
-    true, counted = [float(len(o.truth)) for o in outcomes], [len(o.counted) for o in outcomes]
+    outcomes = try_on(counter, source.photos, **dict(options))
+    true, counted = [float(len(o.truth)) for o in outcomes], [o.tally for o in outcomes if o.tally]
     return Comparison([o.name for o in outcomes], true, counted, measure(outcomes), notes)
 
 
-def against_counts(
-    counter: Counter, folder: Path, table: Path, column: str | None, scale: float | str, min_score: float | None
-) -> Comparison:
+def against_counts(counter: Counter, folder: Path, table: Path, column: str | None, options: Options) -> Comparison:
     names, notes = [photo.relative_to(folder).as_posix() for photo in find_photos(folder)], list[str]()
     cells = read_column(table, PhotoIndex(names), column, COUNT_COLUMNS, notes)
     notes += _left_out([name for name in names if name not in cells], "count")
-    true, counted, flags, failures = [parse_count(*cell) for cell in cells.values()], [], [], []
-    for result in counter.count_many((folder / name for name in cells), scale, min_score):
+    true, counted, failures = [parse_count(*cell) for cell in cells.values()], [], []
+    for result in counter.count_many((folder / name for name in cells), **dict(options)):
         if isinstance(result, Failure):
             failures.append(f"{result.file}: {result.error}")
         else:
-            counted.append(result.count)
-            flags.append(result.flags or [])
+            counted.append(Tally.of(result))
     if failures:
         raise ImageError(listing(failures))
     totals = {"photos": len(true), "panicles": round(sum(true))}
-    measures = {**totals, **count_measures(np.array(counted), np.array(true))}
-    return Comparison(list(cells), true, counted, measures, notes, flags)
+    measures = {**totals, **count_measures(np.array([tally.count for tally in counted]), np.array(true))}
+    return Comparison(list(cells), true, counted, measures, notes)
 
 
 def _left_out(photos: list[str], lacking: str) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ricecount.counting.result import Tally
 from ricecount.detections import Array, Detections
 from ricecount.evaluation.matching import match, match_points, precision_curve
 
@@ -25,6 +26,7 @@ class Outcome:
     truth: Detections
     counted: Detections  # with the deployed thresholds
     ranked: Detections  # with a low score threshold, for average precision
+    tally: Tally | None = None  # the count's density and flags
 
     @cached_property
     def ranked_hits(self) -> Array:

@@ -1,47 +1,48 @@
 """Runs the counter over labelled photos."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ricecount.bundle import Bundle
 from ricecount.cores import map_in_threads, photos_in_flight
 from ricecount.counting.counter import Counter
-from ricecount.counting.engine import LOWEST_SCORE
+from ricecount.counting.density import in_region
+from ricecount.counting.detector import LOWEST_SCORE
+from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
+from ricecount.counting.result import Count, Tally
 from ricecount.counting.scale import LARGEST_STEP
-from ricecount.counting.survey import PhotoSurvey
 from ricecount.errors import ImageError, TooCoarseError
 from ricecount.evaluation.measures import Measures, Outcome, measure
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.labels.source import SourcePhoto
 
 
-def automatic_scale(survey: PhotoSurvey) -> float:
+def count_labelled(counter: Counter, photo: LabelledPhoto | SourcePhoto, options: Options) -> Count:
     """A labelled photo is scored even where counting would refuse it, so that no model gains by refusing."""
     try:
-        return survey.find_scale()[0]
+        return counter.run(Job.of(photo.image, options))
     except TooCoarseError:
-        return LARGEST_STEP
+        return count_labelled(counter, photo, options.model_copy(update={"scale": LARGEST_STEP}))
+    except ImageError as error:
+        raise ImageError(f"{photo.image}: {error}") from None
 
 
 def try_on(
-    counter: Counter,
-    photos: Sequence[LabelledPhoto | SourcePhoto],
-    scale: float | str = "auto",
-    min_score: float | None = None,
+    counter: Counter, photos: Sequence[LabelledPhoto | SourcePhoto], scale: float | str = "auto", **more: Any
 ) -> list[Outcome]:
-    options = Options.of(scale=scale, min_score=min_score)
-    # Two passes: low-scoring boxes move the others a little, and the count must be the deployed one.
-    passes = [counter.thresholds_from(score) for score in (options.min_score, LOWEST_SCORE)]
+    """`more` are `Options`."""
+    options = Options.of(scale=scale, **more)
 
     def outcome(labelled: LabelledPhoto | SourcePhoto) -> Outcome:
-        photo, truth = labelled.open()
-        survey = PhotoSurvey(counter, photo)
-        try:
-            factor = automatic_scale(survey) if options.scale == "auto" else options.scale
-            counted, ranked = (survey.detect(factor, thresholds) for thresholds in passes)
-        except ImageError as error:
-            raise ImageError(f"{labelled.image}: {error}") from None
-        return Outcome(labelled.name, photo.width, photo.height, truth, counted, ranked)
+        truth, counted = labelled.open()[1], count_labelled(counter, labelled, options)
+        # Two passes: low-scoring boxes move the others a little, and the count must be the deployed one.
+        everything = options.model_copy(update={"scale": counted.scale, "min_score": LOWEST_SCORE})
+        ranked = count_labelled(counter, labelled, everything).detections
+        truth = in_region(truth, counted.region)
+        return Outcome(
+            labelled.name, counted.width, counted.height, truth, counted.detections, ranked, Tally.of(counted)
+        )
 
     return list(map_in_threads(outcome, photos, photos_in_flight()))
 

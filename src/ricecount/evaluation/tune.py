@@ -1,20 +1,20 @@
 """Chooses the thresholds that give the least count error on validation photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ricecount.bundle import Thresholds
 from ricecount.cores import map_in_threads, photos_in_flight
 from ricecount.counting.counter import Counter
-from ricecount.counting.merge import merge
-from ricecount.counting.survey import PhotoSurvey, as_displayed
+from ricecount.counting.jobs import Job
+from ricecount.counting.options import Options
+from ricecount.counting.passes import Pass
+from ricecount.counting.survey import Survey
 from ricecount.detections import Array, Detections
 from ricecount.evaluation.measures import BLOCK, block_counts, block_for
-from ricecount.evaluation.run import automatic_scale
-from ricecount.images.photo import Photo
-from ricecount.images.windows import Window
+from ricecount.evaluation.run import count_labelled
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.runtimes.suppress import suppress
 
@@ -26,18 +26,15 @@ WORTHWHILE = 0.98  # a change must cut the error to this share; a smaller gain i
 
 @dataclass(frozen=True)
 class _Case:
-    photo: Photo
-    scale: float
-    windows: list[Window]
-    candidates: list[Detections]
+    candidates: Pass
     truth: Detections
 
     def errors(self, thresholds: Thresholds) -> Array:
         """[scores, blocks]."""
-        merged = merge(self.windows, [suppress(boxes, thresholds.nms_iou) for boxes in self.candidates], thresholds)
-        found = as_displayed(merged, self.photo, self.scale)
+        kept = replace(self.candidates, found=[suppress(boxes, thresholds.nms_iou) for boxes in self.candidates.found])
+        found = kept.as_displayed(kept.merged(thresholds))
         # Never finer blocks: their least error lies at too high a threshold, and so at too low a count.
-        size = self.photo.width, self.photo.height, BLOCK
+        size = *kept.size, BLOCK
         counts = [block_counts(found.above(score), *size) for score in SCORES]
         return np.array(counts) - block_counts(self.truth, *size)
 
@@ -47,20 +44,17 @@ def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresh
     everything = Thresholds(score=SCORES[0], nms_iou=1)
 
     def prepare(labelled: LabelledPhoto) -> _Case:
-        photo, truth = labelled.open()
-        scale = automatic_scale(PhotoSurvey(counter, photo))
-        windows = counter.windows(*photo.size_at(scale))
-        candidates = counter.runtime.detect(counter.runtime.load(photo, scale), windows, everything)
-        size_only = Photo(photo.width, photo.height, b"")
-        return _Case(size_only, scale, windows, candidates, truth)
+        truth, scale = labelled.open()[1], count_labelled(counter, labelled, Options()).scale
+        survey = Survey(counter, Job.of(labelled.image, Options()).picture())
+        return _Case(survey.pass_over(scale, everything)[0], truth)
 
     cases = list(map_in_threads(prepare, photos, photos_in_flight()))
     if sum(len(case.truth) for case in cases) < FEWEST_PANICLES:
         return None
     least, best = _with_best_score(cases, counter.thresholds)
-    if block_for([(case.photo.width, case.photo.height) for case in cases]) < BLOCK:
+    if block_for([case.candidates.size for case in cases]) < BLOCK:
         return best  # so few photos can settle one threshold, but not four
-    has_seams = any(len(case.windows) > 1 for case in cases)
+    has_seams = any(len(case.candidates.windows) > 1 for case in cases)
     for name in CHOICES if has_seams else ["nms_iou"]:
         trials = [_with_best_score(cases, best.model_copy(update={name: value})) for value in CHOICES[name]]
         error, thresholds = min(trials, key=lambda trial: trial[0])

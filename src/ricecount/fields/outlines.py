@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from ricecount.tables.headings import columns_named, tidy
 ORDER = "order"  # in place of a field: the plots are numbered from 1 as the file lists them
 ROW_NUMBERS = (ORDER, "fid", "ogcfid", "oid", "objectid", "index", "cat")  # fields that GIS tools fill by themselves
 SMALLEST_PLOT = 100  # square pixels
+LEAST_OVERLAP = 0.01  # of the smaller plot; less is the slip of a hand that drew them side by side
 
 
 @dataclass(frozen=True)
@@ -76,33 +78,37 @@ class Outlines:
         if mosaic.georeference:
             return mosaic
         if mosaic.transform.is_identity:
-            raise FieldError(f"{mosaic.path} has no coordinates, so plots cannot be placed on it")
+            raise FieldError(f"{mosaic.source!s} has no coordinates, so plots cannot be placed on it")
         if not gsd_mm:
             raise FieldError(
-                f"{mosaic.path} has no CRS, so its areas are not known: "
-                f"put {mosaic.path.stem}.prj beside it, or give --gsd-mm if it has the plots' coordinates"
+                f"{mosaic.source!s} has no CRS, so its areas are not known: "
+                f"put {Path(str(mosaic.source)).stem}.prj beside it, or give --gsd-mm if it has the plots' coordinates"
             )
         crs = self.crs if self.crs and not self.crs.is_geographic else LOCAL_GRID
         return replace(mosaic, georeference=Georeference(crs, mosaic.transform, (gsd_mm / 1000) ** 2))
 
-    def in_pixels(self, mosaic: Mosaic) -> Array:
-        place = mosaic.georeference
-        assert place
-        # A site's own grid is tied to no other. GeoJSON cannot name one, and so reads as degrees.
-        is_on_earth = self.crs and self.crs.geodetic_crs and (place.crs.geodetic_crs or not self.crs.is_geographic)
+    def in_pixels(self, mosaic: Mosaic) -> Array | None:
+        """None if no plot lies on the mosaic."""
+        assert mosaic.georeference
         try:
-            shapes: Array = place.to_pixels(self.shapes, self.crs if self.crs and is_on_earth else place.crs)
+            shapes: Array = mosaic.georeference.to_pixels(self.shapes, self.crs)
         except pyproj.exceptions.ProjError:
-            raise FieldError(f"the CRS of {self.path} cannot be converted to {place.crs.name}") from None
+            raise FieldError(f"the CRS of {self.path} cannot be converted to {mosaic.georeference.crs.name}") from None
+        if not np.isfinite(shapely.get_coordinates(shapes)).all():
+            return None
         picture = shapely.box(0, 0, mosaic.width, mosaic.height)
-        is_finite = np.isfinite(shapely.get_coordinates(shapes)).all()
-        if not is_finite or not (shapely.intersects(shapes, picture) & (shapely.area(shapes) >= SMALLEST_PLOT)).any():
+        return shapes if (shapely.intersects(shapes, picture) & (shapely.area(shapes) >= SMALLEST_PLOT)).any() else None
+
+    def check_placed(self, mosaics: Sequence[Mosaic]) -> None:
+        """Some tiles of a field may have no plot, but not all."""
+        if mosaics and all(self.in_pixels(mosaic) is None for mosaic in mosaics):
+            mosaic, place = mosaics[0], mosaics[0].georeference
+            assert place
             raise FieldError(
                 f"no plot lies on the mosaic. {self.path} spans {_extent(self.shapes)} "
-                f"({self.crs.name if self.crs else 'it names no CRS'}), and {mosaic.path} spans "
-                f"{_extent(place.to_map(picture))} ({place.crs.name})"
+                f"({self.crs.name if self.crs else 'it names no CRS'}), and {mosaic.source!s} spans "
+                f"{_extent(place.to_map(shapely.box(0, 0, mosaic.width, mosaic.height)))} ({place.crs.name})"
             )
-        return shapes
 
 
 def read_outlines(path: Path, id_column: str | None, layer_name: str | None) -> Outlines:
@@ -126,7 +132,17 @@ def read_outlines(path: Path, id_column: str | None, layer_name: str | None) -> 
         )
     if faults:
         raise FieldError(f"{path}: {listing(faults)}")
-    return outlines
+    return replace(outlines, notes=outlines.notes + _overlaps(layer.shapes, names))
+
+
+def _overlaps(shapes: Array, names: list[str]) -> list[str]:
+    """Each plot's count is right for its outline, which may be a subplot's, but their sum is not the field's."""
+    pairs = shapely.STRtree(shapes).query(shapes, "intersects")
+    first, second = pairs = pairs[:, pairs[0] < pairs[1]]
+    shared = shapely.area(shapely.intersection(shapes[first], shapes[second]))
+    overlapping = pairs.T[shared > LEAST_OVERLAP * shapely.area(shapes)[pairs].min(axis=0)]
+    named = [f"{names[a]} with {names[b]}" for a, b in sorted(overlapping.tolist())]
+    return [f"plots overlap, and the panicles that they share are in both: {some(named, 12)}"] if named else []
 
 
 def _extent(shapes: Any) -> str:

@@ -37,6 +37,7 @@ class PhotoPlots:
                 "count_sd": _spread(counts),
                 "per_m2_sd": _spread([result.per_m2 for result in own if result.per_m2 is not None]),
                 "model": model,
+                "at_edge": _mean([result.at_edge for result in own if result.at_edge is not None]),
                 "flags": flag_cell(flag for result in own for flag in result.flags or ()),
             }
             rows.append(with_entry(row, entry, self.book.gives_yield))

@@ -1,4 +1,4 @@
-"""From a file's bytes, or an array, to 8-bit RGB."""
+"""From a file's bytes, or an array, to 8-bit RGB, or RGBA where it may have gaps."""
 
 import io
 import math
@@ -14,11 +14,13 @@ from PIL.Image import open as open_image  # bound now, as Ultralytics replaces i
 
 from ricecount.detections import Array
 from ricecount.errors import ImageError
+from ricecount.images.gaps import CORNER, border_colours, plain_areas
 from ricecount.images.windows import BLANK
 
 pillow_heif.register_heif_opener()
 
 DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, struct.error)
+GLINT = 1  # percent of a picture's values, which may lie beyond its range
 _FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "BMP", "HEIF"]
 # libjpeg's other warnings are about harmless quirks, such as the stray bytes that some phones write.
 _LOST_PIXELS = ("premature end", "bad huffman", "bad arithmetic", "instead of rst")
@@ -41,27 +43,47 @@ def decode_jpeg(data: bytes, at_least: tuple[int, int]) -> Array:
 def decode_any(data: bytes) -> Array:
     image = open_image(io.BytesIO(data), formats=_FORMATS)
     if image.mode.startswith("I;16"):
-        return to_rgb(np.asarray(image).astype(np.uint16))
+        return from_array(np.asarray(image).astype(np.uint16))
     if image.mode in ("I", "F"):
         raise ImageError("32-bit pixels have no fixed brightness range; save the picture with 8 or 16 bits")
     is_deep_colour = re.search(r";16[BLN]", str(image.tile))
     pixels = np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
-    if is_deep_colour and pixels[..., :3].max() < 64:  # Pillow keeps only the high byte of these
+    if is_deep_colour and highlights(pixels[::3, ::3, :3]) < 64:  # Pillow keeps only the high byte of these
         raise ImageError(
             "its 16-bit colours fill under a quarter of their range, as a camera's 12 bits do: save it with 8 bits"
         )
-    return to_rgb(pixels)
+    return _with_clear_border(pixels) if image.format == "TIFF" and pixels.shape[2] == 3 else pixels
 
 
-def to_rgb(array: Array) -> Array:
-    """From grey, RGB or RGBA, with 8 or 16 bits. Transparent pixels become blank."""
+def _with_clear_border(pixels: Array) -> Array:
+    """A TIFF may be a mosaic that has lost its georeference."""
+    ends = (slice(CORNER), slice(-CORNER, None))
+    plain = plain_areas(pixels, border_colours(pixels[rows, columns] for rows in ends for columns in ends))
+    return np.dstack([pixels, ~plain * np.uint8(255)]) if plain.any() else pixels
+
+
+def from_array(array: Array) -> Array:
+    """From grey, RGB or RGBA, with 8 or 16 bits."""
     array = np.atleast_3d(array)
-    colours = array[..., :3]
     if array.dtype == np.uint16:
-        colours = to_eight_bits(colours, white_level(int(colours.max())))
-    if array.shape[2] == 4:
-        return np.where(array[..., 3:] <= np.iinfo(array.dtype).max // 2, np.uint8(BLANK), colours)
-    return colours.repeat(3, axis=2) if array.shape[2] == 1 else colours
+        colours = to_eight_bits(array[..., :3], white_level(int(highlights(array[::3, ::3, :3]))))
+        array = np.dstack([colours, to_eight_bits(array[..., 3:], 65535)])
+    return array.repeat(3, axis=2) if array.shape[2] == 1 else array
+
+
+def without_alpha(pixels: Array) -> tuple[Array, Array | None]:
+    """RGB that is blank where it was transparent, and a mask of those places if there are any."""
+    if pixels.shape[2] == 3:
+        return pixels, None
+    missing = pixels[..., 3] < 128
+    return np.where(missing[..., None], np.uint8(BLANK), pixels[..., :3]), missing if missing.any() else None
+
+
+def highlights(values: Array) -> float:
+    """The level that only glints pass. A white or black border says nothing of the picture's range."""
+    full = np.iinfo(values.dtype).max if values.dtype.kind == "u" else np.inf
+    shown = values[(values > 0) & (values < full)]
+    return float(np.percentile(shown, 100 - GLINT) if shown.size else values.max(initial=0))
 
 
 def white_level(brightest: int) -> int:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ricecount.errors import ImageError
 
-SUFFIXES = {".jpg", ".jpeg", ".mpo", ".png", ".tif", ".tiff", ".webp", ".bmp", ".heic", ".heif"}
+TIFF_SUFFIXES = (".tif", ".tiff")
+SUFFIXES = {".jpg", ".jpeg", ".mpo", ".png", *TIFF_SUFFIXES, ".webp", ".bmp", ".heic", ".heif"}
 RESULTS_MARK = ".ricecount-results"  # a folder that holds this file was written by `count --out`
 PRELABELS_RECORD = "prelabels.record"  # and one with this holds copies of photos, for a person to label
 _SYSTEM_PREFIXES = (".", "lost+found", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")

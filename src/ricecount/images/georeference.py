@@ -44,8 +44,10 @@ class Georeference:
     def to_map(self, shapes: Any) -> Any:
         return shapely.transform(shapes, lambda points: apply(self.transform, points))
 
-    def to_pixels(self, shapes: Any, crs: pyproj.CRS) -> Any:
-        return shapely.transform(shapes, lambda points: apply(~self.transform, reproject(points, crs, self.crs)))
+    def to_pixels(self, shapes: Any, crs: pyproj.CRS | None) -> Any:
+        # A site's own grid is tied to no other. GeoJSON cannot name one, and so reads as degrees.
+        source = crs if crs and crs.geodetic_crs and (self.crs.geodetic_crs or not crs.is_geographic) else self.crs
+        return shapely.transform(shapes, lambda points: apply(~self.transform, reproject(points, source, self.crs)))
 
 
 def _crs_of(file: Any) -> pyproj.CRS | None:

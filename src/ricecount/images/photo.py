@@ -14,9 +14,10 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ricecount.detections import Array
 from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError
-from ricecount.images.decoding import DAMAGE, decode_any, decode_jpeg, read_header, to_rgb
+from ricecount.images.decoding import DAMAGE, decode_any, decode_jpeg, from_array, read_header, without_alpha
 
 MAX_PIXELS = 250_000_000
+MAX_MOSAIC_PIXELS = 100 * 10**9  # ten hectares at a millimetre a pixel
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below a 100 MP camera
 
@@ -53,6 +54,7 @@ class Photo:
     source: bytes | Array = field(repr=False)
     is_jpeg: bool = False
     orientation: tuple[bool, int, int] = _UPRIGHT
+    missing: Array | None = field(default=None, repr=False)  # once it is decoded: its transparent pixels, if any
 
     @classmethod
     def open(cls, source: str | Path | bytes | Array) -> Photo:
@@ -112,7 +114,7 @@ class Photo:
 
     def pixels(self, scale: float = 1.0) -> Array:
         """RGB, uint8, [height, width, 3]. Transparent pixels are blank."""
-        size, pixels = self.size_at(scale), self._decode(scale)
+        size, pixels = self.size_at(scale), without_alpha(self._decode(scale))[0]
         if pixels.shape[1::-1] == size:
             return pixels
         return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
@@ -123,14 +125,15 @@ class Photo:
 
     def decoded(self, scale: float) -> Photo:
         """The same photo, holding pixels that are just fine enough for `scale` in place of its file."""
-        return Photo(self.width, self.height, self._decode(scale))
+        pixels, missing = without_alpha(self._decode(scale))
+        return Photo(self.width, self.height, pixels, missing=missing)
 
     def _decode(self, scale: float) -> Array:
         swap, row_step, column_step = self.orientation
         size = self.size_at(self.decoding_scale(scale))
         try:
             if isinstance(self.source, np.ndarray):
-                pixels = to_rgb(self.source)
+                pixels = from_array(self.source)
             elif self.is_jpeg:
                 pixels = decode_jpeg(self.source, (0, 0) if scale > 0.5 else size[::-1] if swap else size)
             else:
@@ -140,14 +143,14 @@ class Photo:
         if self.orientation == _UPRIGHT:
             return pixels
         # Moving whole pixels is several times faster than moving their bytes one by one.
-        cells = pixels.view("V3")
+        cells = pixels.view(f"V{pixels.shape[2]}")
         turned = (cells.swapaxes(0, 1) if swap else cells)[::row_step, ::column_step]
         return np.ascontiguousarray(turned).view(np.uint8)
 
 
 def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
     if width * height > limit:
-        raise ImageTooLargeError(f"{width}×{height} pixels is over the limit of {limit // 10**6} megapixels")
+        raise ImageTooLargeError(f"{width}×{height} pixels is over the limit of {limit // 10**6:,} megapixels")
 
 
 def encode_jpeg(pixels: Array | Image.Image, quality: int = 95) -> bytes:

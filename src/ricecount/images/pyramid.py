@@ -24,6 +24,13 @@ class Pyramid:
         """Like `at`, but a file that is not yet decoded for this scale is left to the runtime, which may use a GPU."""
         return self._levels.get(self.photo.decoding_scale(scale), self.photo)
 
+    def missing(self, scale: float) -> Array | None:
+        """The transparent pixels at a scale, if there are any."""
+        mask = None if self.photo.is_jpeg else self.at(scale).missing
+        if mask is None:
+            return None
+        return np.asarray(Image.fromarray(mask).resize(self.photo.size_at(scale), Image.Resampling.NEAREST))
+
     def patch(self, window: Window, scale: float) -> Array:
         """A window's pixels at a scale, from whichever level is at hand and fine enough."""
         level = min((level for level in self._levels if level >= min(scale, 1)), default=scale)

@@ -10,9 +10,9 @@ import rasterio
 import shapely
 from affine import Affine
 
+from ricecount.counting.density import density, is_at_edge, seen_areas
 from ricecount.counting.result import Count
 from ricecount.detections import Array
-from ricecount.fields.coverage import seen_areas
 from ricecount.fields.mosaic_plots import PlotCounts
 from ricecount.fields.rows import columns_of, flag_cell
 from ricecount.images.georeference import Georeference
@@ -25,30 +25,28 @@ def density_grid(result: Count, place: Georeference) -> tuple[Array, int]:
     """Panicles a square metre, NaN where the mosaic shows too little; and a cell's side in pixels."""
     side = max(round(CELL_M / math.sqrt(place.pixel_m2)), 32)
     down, across = (np.arange(0, length + side, side) for length in (result.height, result.width))
-    counts = np.histogramdd(result.detections.centres[:, ::-1], (down, across))[0]
+    centres = result.detections.centres[:, ::-1]
+    counts, at_edge = (np.histogramdd(some, (down, across))[0] for some in (centres, centres[is_at_edge(result)]))
     top, left = (corner.ravel() for corner in np.meshgrid(down[:-1], across[:-1], indexing="ij"))
     seen = seen_areas(shapely.box(left, top, left + side, top + side), result).reshape(counts.shape)
     enough = seen >= LEAST_SEEN * min(side**2, seen.max()) + 1e-9
-    return np.divide(counts, seen * place.pixel_m2, out=np.full(counts.shape, np.nan), where=enough), side
+    return density(counts, at_edge, np.where(enough, seen * place.pixel_m2, np.nan)), side
 
 
-def write_density(path: Path, density: Array, side: int, place: Georeference, result: Count) -> None:
-    layout = {"height": len(density), "width": density.shape[1], "count": 1, "dtype": "float32", "nodata": np.nan}
+def write_density(path: Path, grid: Array, side: int, place: Georeference, result: Count) -> None:
+    layout = {"height": len(grid), "width": grid.shape[1], "count": 1, "dtype": "float32", "nodata": np.nan}
     transform = place.transform @ Affine.scale(side)
     with rasterio.open(path, "w", "GTiff", crs=place.crs.to_wkt(), transform=transform, **layout) as file:
-        file.write(density.astype(np.float32), 1)
+        file.write(grid.astype(np.float32), 1)
         file.set_band_description(1, "panicles per square metre")
         file.update_tags(model=result.model, flags=flag_cell(result.flags))
 
 
 def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place: Georeference) -> None:
-    unfinished = path.with_name(f".partial.{path.name}")
-    unfinished.unlink(missing_ok=True)
-
     def add_layer(name: str, kind: str, shapes: Array, fields: dict[str, Any]) -> None:
         columns = [np.ma.asarray(column) for column in fields.values()]
         pyogrio.raw.write(
-            unfinished,
+            path,
             shapely.to_wkb(place.to_map(shapes)),
             [column.data for column in columns],
             list(fields),
@@ -71,9 +69,9 @@ def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place:
             owners[panicles] = row["plot"]
     lengths = result.detections.sizes.max(axis=1).astype(float) * 1000 * math.sqrt(place.pixel_m2)
     fields = {"plot": owners, "score": result.scores.astype(float).round(4), "box_mm": lengths.round(1)}
+    fields["at_edge"] = is_at_edge(result)
     fields["flags"] = np.full(result.count, flag_cell(result.flags), object)
     add_layer("panicles", "Point", shapely.points(result.detections.centres.astype(float)), fields)
-    unfinished.replace(path)
 
 
 def _column(values: list[Any]) -> Array:

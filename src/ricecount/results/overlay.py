@@ -19,7 +19,8 @@ DOT_SHARE, SMALLEST_DOT, LARGEST_DOT = 0.22, 5, 18  # a dot's width: of the medi
 
 
 def overlay_jpeg(photo: Picture, result: Count, style: Style = "dots") -> bytes:
-    density = "" if result.per_m2 is None else f", {result.per_m2:.1f} a square metre,"
+    halves = f" ({result.at_edge} at the edge count half)" if result.at_edge else ""
+    density = "" if result.per_m2 is None else f", {result.per_m2:.1f} a square metre{halves},"
     flags = f". Flagged: {flag_cell(result.flags)}" if result.flags else ""
     caption = f"{result.count} counted{density} by {result.model}{flags}"
     return encode_jpeg(draw_overlay(photo, result.detections, caption, region=result.region, style=style), 85)

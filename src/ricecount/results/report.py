@@ -25,7 +25,7 @@ from ricecount.results.overlay import REGION, draw_dots
 VIRIDIS = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
 ALL_PICTURES = 4500  # pixels: the side of a square that they would fill, which keeps the file near 10 MB
 SMALLEST_PICTURE, LARGEST_PICTURE = 160, 900
-SHOWN_APART = ("plot", "count", "area_m2", "per_m2", "covered", "plot_area_m2", "file", "model", "flags")
+SHOWN_APART = ("plot", "count", "area_m2", "per_m2", "covered", "plot_area_m2", "file", "model", "at_edge", "flags")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _picture(mosaic: Mosaic, bounds: tuple[float, ...], rings: list[Array], foun
     window = Window(
         int(corner[0]), int(corner[1]), math.ceil((right - left) * scale), math.ceil((bottom - top) * scale)
     )
-    picture = Image.fromarray(mosaic.patch(window, scale))
+    picture = Image.fromarray(mosaic.read(window, scale)[0])
     draw_dots(picture, found.scaled(scale, scale).shifted(*-corner))
     draw = ImageDraw.Draw(picture)
     for ring in rings:

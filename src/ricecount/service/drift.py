@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from ricecount.cores import map_in_threads, photos_in_flight
 from ricecount.counting.counter import Counter
+from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
 from ricecount.errors import ImageError, SettingError, explain
-from ricecount.images.photo import Photo
 from ricecount.service.trace import Trace
 from ricecount.settings import Settings
 
@@ -35,7 +35,7 @@ class Baseline(Settings):
 def take_baseline(counter: Counter, photos: Sequence[Path], scale: float | str) -> Baseline:
     def signals_of(photo: Path) -> dict[str, float]:
         try:
-            counter.count_photo(Photo.open(photo), Options.of(scale=scale), trace := Trace())
+            counter.run(Job.of(photo, Options.of(scale=scale)), watch=(trace := Trace()))
         except ImageError as error:
             raise ImageError(f"{photo}: {error}") from None
         return trace.signals

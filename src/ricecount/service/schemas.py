@@ -22,6 +22,7 @@ class Options(BaseModel):
     height_m: float | None = Field(None, gt=0, description="Or the camera's height above the canopy, with its EXIF")
     region: str | None = Field(None, description="Count only in: centre, x1,y1,x2,y2, or corners as x,y x,y x,y")
     area_m2: float | None = Field(None, gt=0, description="The area of the region, or of the photo, if it is known")
+    bands: str | None = Field(None, description="Which bands of a GeoTIFF are red, green and blue, such as 3,2,1")
     overlay: bool = Field(False, description="Also return the photo with a dot on each panicle")
     picture: bool = Field(False, description="Also return the photo as an upright JPEG, which any browser shows")
 
@@ -46,6 +47,7 @@ class Counted(BaseModel):
     area_m2: float | None
     per_m2: float | None
     model: str
+    at_edge: int | None = Field(None, description="With per_m2: how many of the panicles count half in it")
     region: list[list[float]] | None = Field(None, description="The corners of the region that was counted")
     latitude: float | None = None
     longitude: float | None = None

@@ -2,10 +2,11 @@
 
 import base64
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ricecount.counting.counter import Counter
+from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
 from ricecount.counting.result import Failure
 from ricecount.errors import ImageError, ImageTooLargeError, NotAnImageError, SettingError
@@ -42,13 +43,15 @@ def refusal(status: int, name: str | None, cause: str) -> Answer:
 
 def answer(counter: Counter, order: Order) -> Answer:
     try:
-        options, photo = Options.of(**order.options), Photo.open(order.data)
-        result = replace(counter.count_photo(photo, options, trace := Trace(), MAX_PIXELS), file=order.name)
+        job = Job(order.name, order.data, Options.of(**order.options))
+        result = counter.run(job, watch=(trace := Trace()), most_pixels=MAX_PIXELS)
     except (ImageError, SettingError) as error:
         return refusal(STATUSES.get(type(error), 422), order.name, str(error))
     content = result.to_dict()
     if order.overlay:
-        content["overlay"] = base64.b64encode(overlay_jpeg(photo, result)).decode()
+        content["overlay"] = base64.b64encode(overlay_jpeg(job.picture(), result)).decode()
     if order.picture:
-        content["picture"] = base64.b64encode(photo.upright_jpeg or encode_jpeg(photo.pixels())).decode()
-    return Answer(200, json.dumps(content), trace.seconds, trace.signals, photo.width * photo.height, result.count)
+        picture = job.picture()
+        jpeg = picture.upright_jpeg if isinstance(picture, Photo) else None
+        content["picture"] = base64.b64encode(jpeg or encode_jpeg(picture.pixels(1))).decode()
+    return Answer(200, json.dumps(content), trace.seconds, trace.signals, result.width * result.height, result.count)

@@ -3,7 +3,7 @@
 import { CORRECTING, HINTS, ON_BOX, ON_TAP, confirmLast, isChecked, lastUnchecked } from "./corrections.js";
 import { saveCsv, saveLabels, saveOverlays } from "./downloads.js";
 import { blank, jpegOf } from "./jpeg.js";
-import { centre, counted, density, isOutlined } from "./plot.js";
+import { atEdge, centre, counted, density, isOutlined } from "./plot.js";
 import * as service from "./service.js";
 import * as store from "./store.js";
 import { Viewer } from "./viewer.js";
@@ -36,7 +36,8 @@ function stateOf(photo) {
   if (!isCounted(photo)) return result?.error ?? "Waiting…";
   const count = counted(photo).length, corrected = boxes.length === result.count ? "" : ` (model: ${result.count})`;
   const panicles = `${count.toLocaleString("en")} ${count === 1 ? "panicle" : "panicles"}${isOutlined(photo) ? " in the plot" : corrected}`;
-  return area ? `${panicles}, ${density(photo).toFixed(1)} per m²` : panicles;
+  const halves = atEdge(photo) ? ` (${atEdge(photo)} at the edge count half)` : "";
+  return area ? `${panicles}, ${density(photo).toFixed(1)} per m²${halves}` : panicles;
 }
 
 function render(photo) {

@@ -3,7 +3,7 @@
 import { FOUND, area, clipped, dot, dotRadius, stroke } from "./boxes.js";
 import { isChecked } from "./corrections.js";
 import { blank, jpegOf } from "./jpeg.js";
-import { counted, density, isOutlined, strokeOutline } from "./plot.js";
+import { atEdge, counted, density, isOutlined, strokeOutline } from "./plot.js";
 import { pictureOf } from "./store.js";
 import { zip } from "./zip.js";
 
@@ -25,9 +25,9 @@ export function saveCsv(photos) {
     const { count, width, height, scale, model, error, note, flags } = photo.result ?? { error: "not counted yet" };
     const region = isOutlined(photo) ? photo.outline.join(" ") : undefined;
     const row = [photo.name, error ? "" : counted(photo).length, count, width, height, scale, model, error];
-    return [...row, photo.area, density(photo), region, note, flags?.join(" ")].map(cell).join(",");
+    return [...row, photo.area, density(photo), region, note, atEdge(photo), flags?.join(" ")].map(cell).join(",");
   });
-  const heading = "\ufefffile,count,model_count,width,height,scale,model,error,area_m2,per_m2,region,note,flags";
+  const heading = "\ufefffile,count,model_count,width,height,scale,model,error,area_m2,per_m2,region,note,at_edge,flags";
   offer("counts.csv", new Blob([[heading, ...rows, ""].join("\r\n")], { type: "text/csv" }));
 }
 

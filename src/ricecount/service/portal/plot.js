@@ -26,11 +26,14 @@ export function counted(photo) {
   return photo.boxes.filter(([x1, y1, x2, y2]) => encloses(photo.outline, [(x1 + x2) / 2, (y1 + y2) / 2]));
 }
 
-export function density(photo) {
+export function atEdge(photo) {
   if (!photo.area) return undefined;
-  const { width, height, scale } = photo.result, boxes = counted(photo);
-  const cut = boxes.filter(([x1, y1, x2, y2]) => Math.min(x1, y1, width - x2, height - y2) * scale < CUT);
-  return Number(((boxes.length - cut.length / 2) / photo.area).toPrecision(6));
+  const { width, height, scale } = photo.result;
+  return counted(photo).filter(([x1, y1, x2, y2]) => Math.min(x1, y1, width - x2, height - y2) * scale < CUT).length;
+}
+
+export function density(photo) {
+  return photo.area ? Number(((counted(photo).length - atEdge(photo) / 2) / photo.area).toPrecision(6)) : undefined;
 }
 
 export function strokeOutline(context, { outline = [] }, width) {

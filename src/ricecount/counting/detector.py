@@ -1,6 +1,6 @@
-"""A runtime with the sizes and thresholds of its model."""
+"""A runtime with the sizes and thresholds of its model: from pixels to boxes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ricecount.bundle import Geometry, Thresholds
@@ -15,7 +15,7 @@ LOWEST_SCORE = 0.001  # below this nearly every cell is a box
 
 
 @dataclass(frozen=True)
-class Engine:
+class Detector:
     runtime: Runtime
     geometry: Geometry
     thresholds: Thresholds
@@ -30,12 +30,10 @@ class Engine:
     def windows(self, width: int, height: int) -> list[Window]:
         return cover(width, height, self.window, self.geometry.long_length)
 
-    def detect_in(self, pixels: Array, width: int, height: int, thresholds: Thresholds) -> Detections:
-        """In one window of this size, which the pixels may leave partly blank."""
-        loaded = self.runtime.load(Photo.open(pixels), 1)
-        return self.runtime.detect(loaded, [Window(0, 0, width, height)], thresholds)[0]
+    def detect_in(self, pixels: Array, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
+        return self.runtime.detect(self.runtime.load(Photo.open(pixels), 1), windows, thresholds) if windows else []
 
     def look_at_patches(self, patch: Callable[[Window], Array], width: int, height: int, across: int) -> Look:
         picture, filled = patchwork(patch, width, height, across)
-        found = self.detect_in(picture, picture.shape[1], picture.shape[0], self.thresholds)
+        (found,) = self.detect_in(picture, [Window(0, 0, picture.shape[1], picture.shape[0])], self.thresholds)
         return Look.at(found, filled, self.thresholds.score)

@@ -1,0 +1,157 @@
+"""One picture's stored count and overlay, and whether they still hold."""
+
+import json
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ricecount.cores import Spread
+from ricecount.counting.counter import Counter
+from ricecount.counting.jobs import Job
+from ricecount.counting.options import Options
+from ricecount.counting.result import Count, Failure
+from ricecount.detections import Detections
+from ricecount.digest import code_digest, digest_of
+from ricecount.errors import SettingError
+from ricecount.images.find import side_files
+from ricecount.images.photo import MAX_PIXELS
+from ricecount.results.overlay import Style, overlay_jpeg
+
+FORMAT = 2
+COUNTING_CODE = ("counting/*.py", "images/*.py", "runtimes/*.py", "detections.py", "overlap.py")
+OF_THE_FILE = ("bytes", "modified_ns", "crc32")  # keys of `made_from`
+
+
+@dataclass(frozen=True)
+class Record:
+    result: Count
+    made_from: dict[str, Any]
+    overlay: Style | None
+
+    @classmethod
+    def read(cls, path: Path) -> "Record | None":
+        """None if it is missing or damaged, as after a power cut."""
+        try:
+            return cls.parse(path.read_bytes())
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+
+    @classmethod
+    def parse(cls, data: bytes) -> "Record":
+        stored = json.loads(data)
+        check_format(stored["made_from"])
+        made_from, overlay, count = stored.pop("made_from"), stored.pop("overlay", None), stored.pop("count")
+        boxes, scores = np.array(stored.pop("boxes"), float), np.array(stored.pop("scores"), float)
+        found = Detections(boxes.reshape(count, 4), scores.reshape(count))
+        return cls(Count(**stored, detections=found), made_from, overlay)
+
+    def encode(self) -> bytes:
+        gaps = {"gaps": self.result.gaps} if self.result.gaps else {}
+        return json.dumps(
+            self.result.to_dict() | gaps | {"overlay": self.overlay, "made_from": self.made_from}
+        ).encode()
+
+    def is_of(self, picture: Path) -> bool:
+        """Whether the file has the content that was counted, wherever it has been moved or copied."""
+        try:
+            status, then = picture.stat(), self.made_from
+            if status.st_size != then.get("bytes"):
+                return False
+            if status.st_mtime_ns == then.get("modified_ns"):
+                return True
+            # Format 1 has no checksum, but two compressed pictures hardly ever have one size.
+            is_compressed = status.st_size < 3 * self.result.width * self.result.height
+            return checksum(picture) == then["crc32"] if "crc32" in then else is_compressed
+        except OSError:
+            return False
+
+
+@dataclass(frozen=True, eq=False)
+class StoredJob(Job):
+    source: Path
+    record: Path
+    overlay: Path
+    style: Style | None  # None: no overlay is wanted
+
+
+def settings_of(counter: Counter, options: Options) -> dict[str, Any]:
+    """What the user chose."""
+    given = options.model_dump(mode="json", exclude_none=True)
+    return {"model": counter.model} | given | {"min_score": counter.thresholds_from(options.min_score).score}
+
+
+def check_format(stored: dict[str, Any]) -> None:
+    if stored.get("format", FORMAT) > FORMAT:
+        raise SettingError(f"the results have format {stored['format']}, and {FORMAT} is known: upgrade ricecount")
+
+
+def count_and_store(counter: Counter, job: StoredJob, spread: Spread) -> Count | Failure:
+    """A stored count is used again if the file and all that made it are unchanged."""
+    method, record = _method(counter, job), Record.read(job.record)
+    if not job.source.is_file():
+        return counter.attempt(job, spread)  # which names the cause; the record outlives its picture
+    if record and {key: value for key, value in record.made_from.items() if key not in OF_THE_FILE} != method:
+        record = None
+    if not (record and record.is_of(job.source)):
+        identity, result = _identity(job.source), counter.attempt(job, spread)
+        job.overlay.unlink(missing_ok=True)
+        if isinstance(result, Failure):
+            job.record.unlink(missing_ok=True)
+            return result
+        record = Record(result, method | identity, None)
+        stored = None
+    else:
+        stored = record.encode()
+    result = replace(record.result, file=job.name)
+    # On a larger mosaic, single panicles could not be seen.
+    style = job.style if result.width * result.height <= MAX_PIXELS else None
+    is_drawn = style is None or (style == record.overlay and job.overlay.is_file() and job.overlay.stat().st_size > 0)
+    if not is_drawn:
+        job.overlay.unlink(missing_ok=True)  # first, so that a kill leaves no overlay of another style than is named
+    data = replace(record, result=result, overlay=style or record.overlay).encode()
+    if data != stored:
+        write_whole(job.record, data)
+    result = Record.parse(data).result  # rounded as it is stored, so that a resumed run gives what a whole one does
+    if style and not is_drawn:
+        write_whole(job.overlay, overlay_jpeg(job.picture(), result, style))
+    return result
+
+
+def checksum(path: Path) -> int:
+    """CRC-32 tells files apart that nobody made alike on purpose, and costs little beside reading them."""
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            crc = zlib.crc32(block, crc)
+    return crc
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A kill leaves the whole file or none of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{digest_of(bytes(path))}.partial")
+    unfinished.write_bytes(data)
+    unfinished.replace(path)
+
+
+def _method(counter: Counter, job: StoredJob) -> dict[str, Any]:
+    """Beside the settings, all else that can change a count. Runtimes differ in their precision."""
+    method: dict[str, Any] = {
+        "format": FORMAT,
+        "code": code_digest(*COUNTING_CODE),
+        "runtime": type(counter.runtime).__name__,
+    }
+    if job.is_mosaic:
+        method["mosaic"] = {path.name: checksum(path) for path in side_files(job.source)}
+    return method | settings_of(counter, job.options)
+
+
+def _identity(picture: Path) -> dict[str, int]:
+    with suppress(OSError):  # counting will report it
+        status = picture.stat()
+        return {"bytes": status.st_size, "modified_ns": status.st_mtime_ns, "crc32": checksum(picture)}
+    return {}
