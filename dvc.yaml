@@ -1,16 +1,15 @@
 stages:
+  # Notes which of ricecount's code and which starting models are in use. A change reruns the stages that it bears on.
+  fingerprint:
+    cmd: python -m ricecount.pipeline fingerprint
+    always_changed: true
+    outs: [prepared/fingerprints]
+
   validate:
     cmd: python -m ricecount.pipeline validate
     deps:
       - data
-      - src/ricecount/datasets/groups.py
-      - src/ricecount/datasets/notes.py
-      - src/ricecount/datasets/report.py
-      - src/ricecount/datasets/simulate.py
-      - src/ricecount/datasets/validate.py
-      - src/ricecount/images
-      - src/ricecount/labels
-      - src/ricecount/pipeline/validate.py
+      - prepared/fingerprints/validate
     outs:
       - prepared/photos.csv
       - reports/validation.html
@@ -19,8 +18,7 @@ stages:
     cmd: python -m ricecount.pipeline split
     deps:
       - prepared/photos.csv
-      - src/ricecount/datasets/split.py
-      - src/ricecount/pipeline/split.py
+      - prepared/fingerprints/split
     params: [split]
     outs:
       - prepared/splits.csv: {persist: true}
@@ -31,12 +29,7 @@ stages:
       - data
       - prepared/photos.csv
       - prepared/splits.csv
-      - src/ricecount/datasets/crop.py
-      - src/ricecount/datasets/split.py
-      - src/ricecount/detections.py
-      - src/ricecount/images
-      - src/ricecount/labels
-      - src/ricecount/pipeline/crop.py
+      - prepared/fingerprints/crop
     params: [split, crop]
     outs: [prepared/train, prepared/val, prepared/test, prepared/summary.json]
 
@@ -44,11 +37,7 @@ stages:
     cmd: python -m ricecount.pipeline augment
     deps:
       - prepared/train
-      - src/ricecount/datasets/augment.py
-      - src/ricecount/detections.py
-      - src/ricecount/images
-      - src/ricecount/labels
-      - src/ricecount/pipeline/augment.py
+      - prepared/fingerprints/augment
     params: [augment]
     outs: [prepared/augmented]
 
@@ -61,18 +50,8 @@ stages:
         - prepared/augmented
         - prepared/val
         - prepared/summary.json
-        - src/ricecount/datasets/augment.py
-        - src/ricecount/detections.py
-        - src/ricecount/images
-        - src/ricecount/labels
-        - src/ricecount/models
-        - src/ricecount/networks
-        - src/ricecount/pipeline/train.py
-        - src/ricecount/training/batches.py
-        - src/ricecount/training/device.py
-        - src/ricecount/training/fit.py
-        - src/ricecount/training/optimizer.py
-        - src/ricecount/training/recipe.py
+        - prepared/fingerprints/train
+        - prepared/fingerprints/start-${key}
       params: [augment, train, "models.${key}"]
       outs:
         - models/trained/${key}
@@ -87,18 +66,7 @@ stages:
         - models/trained/${key}
         - prepared/train
         - prepared/val
-        - src/ricecount/bundle.py
-        - src/ricecount/counting
-        - src/ricecount/detections.py
-        - src/ricecount/evaluation
-        - src/ricecount/images
-        - src/ricecount/labels
-        - src/ricecount/networks
-        - src/ricecount/overlap.py
-        - src/ricecount/pipeline/export.py
-        - src/ricecount/runtimes
-        - src/ricecount/training/export.py
-        - src/ricecount/training/graphs.py
+        - prepared/fingerprints/export
       outs:
         - models/exported/${key}
 
@@ -109,16 +77,7 @@ stages:
       deps:
         - models/exported/${key}
         - prepared/test
-        - src/ricecount/counting
-        - src/ricecount/detections.py
-        - src/ricecount/evaluation
-        - src/ricecount/images
-        - src/ricecount/labels
-        - src/ricecount/overlap.py
-        - src/ricecount/pipeline/evaluate.py
-        - src/ricecount/results
-        - src/ricecount/runtimes
-        - src/ricecount/training/registry.py
+        - prepared/fingerprints/evaluate
       outs:
         - models/candidates/${key}
       metrics:
@@ -133,12 +92,7 @@ stages:
       - models/candidates
       - prepared/val
       - prepared/summary.json
-      - src/ricecount/counting
-      - src/ricecount/evaluation
-      - src/ricecount/pipeline/promote.py
-      - src/ricecount/runtimes
-      - src/ricecount/training/champion.py
-      - src/ricecount/training/registry.py
+      - prepared/fingerprints/promote
     params: [models]
     outs:
       - models/champion: {persist: true}
@@ -146,6 +100,6 @@ stages:
 
   package:
     cmd: python -m ricecount.pipeline package
-    deps: [models/champion, bentofile.yaml, src/ricecount]
+    deps: [models/champion, bentofile.yaml, prepared/fingerprints/package]
     params: [package]
     outs: [models/ricecount.bento]

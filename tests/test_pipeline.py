@@ -38,7 +38,7 @@ def installed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", os.pathsep.join([str(environment.bin), *others]))
         for switch in SWITCHES:  # a user's shell does not have them
-            patch.delenv(switch)
+            patch.delenv(switch, raising=False)
         yield environment
 
 
@@ -65,7 +65,8 @@ def client(workspace):
 
 def stages_run(workspace, *arguments):
     output = run("dvc", "repro", *arguments, cwd=workspace).stdout
-    return [line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")]
+    stages = [line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")]
+    return [stage for stage in stages if stage != "fingerprint"]
 
 
 def counted(workspace, model):
@@ -206,9 +207,10 @@ def test_an_upgrade_makes_the_changed_stage_stale(workspace, installed):
     code = installed.packages / "ricecount/training/graphs.py"
     original = code.read_bytes()
     code.write_bytes(original + b"# changed\n")
+    run("dvc", "repro", "fingerprint", cwd=workspace)
     stale = set(json.loads(run("dvc", "status", "--json", cwd=workspace).stdout))
     code.write_bytes(original)
-    assert stale == {*(f"export@{name}" for name in MODELS), "package"}
+    assert stale == {*(f"export@{name}" for name in MODELS), "fingerprint", "package"}
 
 
 def test_a_model_waits_while_labels_are_too_few_for_it(workspace):

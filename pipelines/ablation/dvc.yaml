@@ -12,7 +12,7 @@ stages:
       - ../../models/studies/candidates/nam-seed1
       - ../../models/studies/candidates/yolo-rice
       - ../../models/studies/candidates/yolo-rice-seed1
-      - ../../src/ricecount/pipeline/studies/compare.py
+      - ../../prepared/fingerprints/studies
     params: [rows, charted, paper]
     outs:
       - results.csv: {cache: false}

@@ -7,7 +7,7 @@ stages:
       - ../../models/studies/candidates/mobilenetv3
       - ../../models/studies/candidates/ghostnet
       - ../../models/studies/candidates/shufflenet
-      - ../../src/ricecount/pipeline/studies/compare.py
+      - ../../prepared/fingerprints/studies
     params: [rows, charted, paper]
     outs:
       - results.csv: {cache: false}

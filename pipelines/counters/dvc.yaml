@@ -1,7 +1,7 @@
 stages:
   prepare:
     cmd: python -m ricecount.pipeline.studies counters prepare
-    deps: [../../src/ricecount/datasets/paddy, ../../src/ricecount/datasets/simulate.py]
+    deps: [../../prepared/fingerprints/simulate]
     params: [frames]
     outs: [../../prepared/counters]
 
@@ -11,13 +11,7 @@ stages:
       cmd: python -m ricecount.pipeline.studies counters train ${key}
       deps:
         - ../../prepared/counters
-        - ../../src/ricecount/datasets/augment.py
-        - ../../src/ricecount/networks
-        - ../../src/ricecount/training/batches.py
-        - ../../src/ricecount/training/device.py
-        - ../../src/ricecount/training/fit.py
-        - ../../src/ricecount/training/optimizer.py
-        - ../../src/ricecount/training/recipe.py
+        - ../../prepared/fingerprints/train
       params:
         - budget
         - trained.${key}
@@ -31,10 +25,7 @@ stages:
     deps:
       - ../../models/counters/exported
       - ../../prepared/counters
-      - ../../src/ricecount/counting
-      - ../../src/ricecount/evaluation
-      - ../../src/ricecount/runtimes
-      - ../../src/ricecount/pipeline/studies/counters.py
+      - ../../prepared/fingerprints/studies
     params: [charted, paper]
     outs:
       - results.csv: {cache: false}

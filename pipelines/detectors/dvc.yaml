@@ -14,7 +14,7 @@ stages:
       - ../../models/studies/candidates/yolo26n
       - ../../models/studies/candidates/yolo-rice
       - ../../models/studies/candidates/yolo-rice-lite
-      - ../../src/ricecount/pipeline/studies/compare.py
+      - ../../prepared/fingerprints/studies
     params: [rows, charted, paper]
     outs:
       - results.csv: {cache: false}

@@ -2,11 +2,7 @@ stages:
   devices:
     cmd: python -m ricecount.pipeline.studies devices
     deps:
-      - ../../src/ricecount/counting
-      - ../../src/ricecount/evaluation
-      - ../../src/ricecount/runtimes
-      - ../../src/ricecount/models
-      - ../../src/ricecount/pipeline/studies/devices.py
+      - ../../prepared/fingerprints/studies
     params: [timed, charted]
     outs:
       - results.csv: {cache: false}

@@ -4,12 +4,7 @@ stages:
     deps:
       - ../../prepared/val
       - ../../prepared/test
-      - ../../src/ricecount/counting
-      - ../../src/ricecount/evaluation
-      - ../../src/ricecount/runtimes
-      - ../../src/ricecount/models
-      - ../../src/ricecount/pipeline/studies/merges.py
-      - ../../src/ricecount/pipeline/studies/merging.py
+      - ../../prepared/fingerprints/studies
     params: [model, side, window, frames, charted]
     outs:
       - results.csv: {cache: false}

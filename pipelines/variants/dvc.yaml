@@ -7,13 +7,7 @@ stages:
         - ../../prepared/train
         - ../../prepared/augmented
         - ../../prepared/summary.json
-        - ../../src/ricecount/datasets/augment.py
-        - ../../src/ricecount/networks
-        - ../../src/ricecount/training/batches.py
-        - ../../src/ricecount/training/device.py
-        - ../../src/ricecount/training/fit.py
-        - ../../src/ricecount/training/optimizer.py
-        - ../../src/ricecount/training/recipe.py
+        - ../../prepared/fingerprints/train
       params:
         - budget
         - train_large
@@ -30,11 +24,8 @@ stages:
         - ../../models/studies/trained/${key}
         - ../../prepared/val
         - ../../prepared/test
-        - ../../src/ricecount/counting
-        - ../../src/ricecount/evaluation
-        - ../../src/ricecount/runtimes
-        - ../../src/ricecount/training/export.py
-        - ../../src/ricecount/training/graphs.py
+        - ../../prepared/fingerprints/export
+        - ../../prepared/fingerprints/evaluate
       outs:
         - ../../models/studies/exported/${key}
         - ../../models/studies/candidates/${key}

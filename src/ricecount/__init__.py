@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ricecount.errors import RicecountError
-from ricecount.offline import stay_offline
 
 if TYPE_CHECKING:
     from ricecount.counting.counter import Counter
@@ -16,8 +15,6 @@ __all__ = ["DEFAULT_MODEL", "RicecountError", "load", "open_trial"]
 __version__ = "0.1.0"
 
 DEFAULT_MODEL = "rice"
-
-stay_offline()
 
 
 def load(model: str | Path = DEFAULT_MODEL, device: str = "auto") -> Counter:

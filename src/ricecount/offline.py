@@ -1,6 +1,8 @@
 """The switches that keep our libraries from phoning home. They read them on import."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from platformdirs import user_cache_path
 
@@ -23,5 +25,19 @@ SWITCHES = {
 
 
 def stay_offline() -> None:
-    """Affects this process and its children, never the user's stored settings."""
+    """For commands, training and serving. It affects this process and its children, never stored settings."""
     os.environ.update(SWITCHES)
+
+
+@contextmanager
+def switched_off(switch: str) -> Iterator[None]:
+    """For the runtimes, which users' own programs load: their environment is put back."""
+    theirs = os.environ.get(switch)
+    os.environ[switch] = SWITCHES[switch]
+    try:
+        yield
+    finally:
+        if theirs is None:
+            os.environ.pop(switch, None)
+        else:
+            os.environ[switch] = theirs

@@ -31,6 +31,10 @@ class Workspace:
         return self.root / "prepared"
 
     @property
+    def fingerprints(self) -> Path:
+        return self.prepared / "fingerprints"
+
+    @property
     def members(self) -> Path:
         return self.prepared / "photos.csv"
 

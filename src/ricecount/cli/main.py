@@ -21,6 +21,7 @@ from ricecount.cli.serve import serve
 from ricecount.cli.speed import speed
 from ricecount.cli.suggest import suggest
 from ricecount.errors import RicecountError
+from ricecount.offline import stay_offline
 
 EXTRAS = {
     "serve": ("bentoml",),
@@ -49,6 +50,7 @@ def _about(
 
 
 def main() -> None:
+    stay_offline()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not suit the terminal
     try:

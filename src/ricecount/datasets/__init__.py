@@ -1,1 +1,5 @@
 """From labelled photos to training tiles."""
+
+from ricecount.offline import stay_offline
+
+stay_offline()

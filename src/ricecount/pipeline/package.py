@@ -7,16 +7,17 @@ from pathlib import Path
 import bentoml
 
 from ricecount.bundle import Bundle
+from ricecount.digest import PACKAGE
 from ricecount.pipeline.params import Params
 from ricecount.workspace import Workspace
 
 
 def run(workspace: Workspace, params: Params) -> None:
     champion = Bundle.open(workspace.champion)
-    # BentoML would walk through all the data, and would not follow a workspace's link to the code.
+    # BentoML would walk through all the data, and the code is not in the workspace.
     with tempfile.TemporaryDirectory() as context:
-        for folder in ("src/ricecount", "models/champion"):
-            shutil.copytree(workspace.root / folder, Path(context, folder))
+        shutil.copytree(PACKAGE, Path(context, "src/ricecount"))
+        shutil.copytree(workspace.champion, Path(context, "models/champion"))
         bentofile = str(workspace.root / "bentofile.yaml")
         bento = bentoml.bentos.build_bentofile(
             bentofile, build_ctx=context, labels={"model": champion.id}, args=dict(params.package)

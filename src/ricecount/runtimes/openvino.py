@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
-import openvino
-
 from ricecount.detections import Array
 from ricecount.errors import ModelError
 from ricecount.images.windows import Window, cut
-from ricecount.offline import CACHE
+from ricecount.offline import CACHE, switched_off
 from ricecount.runtimes.cpu import CpuRuntime
+
+with switched_off("OPENVINO_TELEMETRY_OPTOUT"):
+    import openvino
 
 SHAPES_KEPT = 16  # finding one photo's scale may take five, and the photos of a flight differ by a few steps
 
