@@ -18,7 +18,7 @@ from ricecount.images.gaps import outline_gaps
 from ricecount.images.mosaic import Mosaic
 from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
-from ricecount.service.work import Order, answer
+from ricecount.service.work import CountRequest, answer
 
 SEEN = np.ones((420, 530, 1), np.uint8)
 SEEN[:, 400:] = SEEN[100:200, 100:200] = 0
@@ -109,9 +109,9 @@ def test_every_way_in_gives_one_count_and_one_density(counter, tile, tmp_path, m
         *map(json.loads, shown.splitlines()),
         *(row | {"count": row["counted"]} for row in table(tmp_path / "measured/comparison.csv")),
         *(counter.count(file, **options).to_dict() for file in files),
-        *(json.loads(answer(counter, Order(None, file.read_bytes(), options)).body) for file in files),
+        *(json.loads(answer(counter, CountRequest(None, file.read_bytes(), options)).body) for file in files),
     ]
     figures = [[float(result[name]) for name in ("count", "at_edge", "per_m2")] for result in results]
     assert figures == [pytest.approx(figures[0], rel=1e-4)] * 8
     assert figures[0][0] > 5
-    assert json.loads(answer(counter, Order(None, files[1].read_bytes(), {"scale": 1})).body)["area_m2"]
+    assert json.loads(answer(counter, CountRequest(None, files[1].read_bytes(), {"scale": 1})).body)["area_m2"]

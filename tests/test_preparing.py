@@ -131,7 +131,7 @@ def test_one_photo_replaces_the_sample_and_is_split_by_regions_and_the_pipeline_
     write(tmp_path / "mine/gate.jpg", encode_jpeg(np.zeros((9, 9, 3), np.uint8)))
     run("ricecount", "import", "../mine", "--credit", "My photo", cwd=root)
     write(root / "data/mine/labels/lost.txt", "0 .5 .5 .1 .1")
-    assert "non-overlapping regions" in run("dvc", "repro", "crop", cwd=root).stdout
+    assert "non-overlapping pieces" in run("dvc", "repro", "crop", cwd=root).stdout
     page = (root / "reports/validation.html").read_text()
     assert all(text in page for text in ("lost.txt: it has no photo", "mine/gate.jpg: not imported: it has no labels"))
     assert all(any((root / "prepared" / part / "labels").iterdir()) for part in ("train", "val", "test"))

@@ -17,8 +17,8 @@ from starlette.responses import PlainTextResponse
 
 from ricecount.counting.result import EXTRAS
 from ricecount.images.photo import encode_jpeg
+from ricecount.service.admission import AdmissionControl
 from ricecount.service.config import MAX_REQUESTS, Config
-from ricecount.service.gate import Gate
 
 pytestmark = pytest.mark.slow
 
@@ -202,11 +202,13 @@ def test_listening_beyond_loopback_needs_a_token_or_an_opt_out(monkeypatch):
     ],
 )
 def test_the_gate_goes_by_the_address_that_was_called(config, address, path, token, status):
-    """No socket is opened: the address is only what the server would tell the gate."""
-    gate = Gate(PlainTextResponse("in"), config, metrics=None)
+    """No socket is opened: the address is only what the server would tell the middleware."""
+    admission = AdmissionControl(PlainTextResponse("in"), config, metrics=None)
 
     async def ask():
-        transport = httpx.ASGITransport(lambda scope, *channels: gate(scope | {"server": (address, 80)}, *channels))
+        transport = httpx.ASGITransport(
+            lambda scope, *channels: admission(scope | {"server": (address, 80)}, *channels)
+        )
         headers = {"Authorization": f"Bearer {token}".encode("latin-1")}
         return await httpx.AsyncClient(transport=transport).get(f"http://127.0.0.1{path}", headers=headers)
 

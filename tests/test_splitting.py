@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from ricecount.datasets.groups import BANDS, Traits, certain_links, groups_from, likely_links, pattern_of
-from ricecount.datasets.split import REGIONS, UNUSED, Member, Shares, assign_parts, regions
+from ricecount.datasets.split import DIVIDED, UNUSED, Member, Shares, assign_parts, divide
 from ricecount.digest import digest_of
 from ricecount.errors import LabelError
 from ricecount.images.camera import read_camera
@@ -37,16 +37,16 @@ def test_adding_photos_moves_no_old_photo(arrivals):
     for total in np.cumsum(arrivals).tolist():
         parts = assign_parts(members(range(total)), earlier, Shares())
         assert parts.items() >= earlier.items()
-        assert set(parts.values()) >= {"train", "val", "test"} or REGIONS in parts.values()
+        assert set(parts.values()) >= {"train", "val", "test"} or DIVIDED in parts.values()
         earlier = parts
 
 
 @given(st.integers(30, 5000), st.integers(30, 5000))
 def test_too_few_photos_are_split_into_regions_that_share_no_pixel(width, height):
-    assert set(assign_parts(members(range(2)), {}, Shares()).values()) == {REGIONS}
+    assert set(assign_parts(members(range(2)), {}, Shares()).values()) == {DIVIDED}
     uses = np.zeros((height, width), np.uint8)
-    for region in regions(width, height, Shares()).values():
-        uses[region.slices] += 1
+    for piece in divide(width, height, Shares()).values():
+        uses[piece.slices] += 1
     assert (uses == 1).all()
 
 

@@ -11,7 +11,7 @@ def promote(
 ) -> None:
     """Make a registered model the champion, or roll back to it."""
     from ricecount.locate import find_bundle
-    from ricecount.training.champion import contest, crown, winner
+    from ricecount.training.champion import contest, make_champion, winner
     from ricecount.training.registry import NAME, Registry
     from ricecount.workspace import Workspace
 
@@ -19,4 +19,5 @@ def promote(
     bundle = registry.fetch(f"models:/{NAME}/{version}")
     if if_better:
         bundle = winner(contest([find_bundle("champion"), bundle], registry.workspace)).bundle
-    print(f"The champion is {bundle.label}, version {crown(bundle, registry)}. Run `dvc repro` to rebuild the Bento.")
+    registered = make_champion(bundle, registry)
+    print(f"The champion is {bundle.label}, version {registered}. Run `dvc repro` to rebuild the Bento.")

@@ -1,1 +1,1 @@
-"""The one counting engine: scale, cover with windows, detect, merge."""
+"""The one counter: scale, cover with windows, detect, merge, and divide by the area."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ricecount.counting.ground import Ground
 from ricecount.counting.merge import EDGE
-from ricecount.counting.options import Outline
+from ricecount.counting.options import Corners
 from ricecount.counting.result import Count, rounded
 from ricecount.detections import Array, Detections
 
@@ -67,7 +67,7 @@ def members(shapes: Array, found: Detections) -> tuple[Array, Array]:
     return shape, panicle
 
 
-def in_region(found: Detections, region: Outline | None) -> Detections:
+def in_region(found: Detections, region: Corners | None) -> Detections:
     if not region:
         return found
     import shapely

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ricecount.counting.options import Options, Outline
+from ricecount.counting.options import Corners, Options
 from ricecount.errors import ImageError
 from ricecount.images.camera import Camera, read_camera
 from ricecount.images.lens import Lens
@@ -53,7 +53,7 @@ def ground_of(picture: Photo | Mosaic, camera: Camera, options: Options) -> Grou
     return Ground(1000 * options.height_m / camera.lens.focal_pixels, lens=camera.lens)
 
 
-def region_in(width: int, height: int, options: Options) -> Outline | None:
+def region_in(width: int, height: int, options: Options) -> Corners | None:
     if options.region is None:
         return None
     if options.region == "centre":

@@ -13,7 +13,7 @@ from ricecount.settings import Settings
 SMALLEST_SCALE, LARGEST_SCALE = 0.01, 8.0
 MOST_CORNERS = 200
 
-Outline = tuple[tuple[float, float], ...]
+Corners = tuple[tuple[float, float], ...]
 
 
 class Options(Settings):
@@ -21,7 +21,7 @@ class Options(Settings):
     min_score: float | None = None
     gsd_mm: float | None = Field(None, ge=0.001, le=10_000)
     height_m: float | None = Field(None, ge=0.01, le=10_000)
-    region: Literal["centre"] | Outline | None = None
+    region: Literal["centre"] | Corners | None = None
     area_m2: float | None = Field(None, ge=1e-6, le=1e9)
     bands: tuple[int, int, int] | None = None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ricecount.counting.flags import Flag
-from ricecount.counting.options import Outline
+from ricecount.counting.options import Corners
 from ricecount.detections import Array, Detections
 
 EXTRAS = ("at_edge", "region", "latitude", "longitude", "note", "flags")  # in the JSON only where there is one
@@ -20,7 +20,7 @@ class Count:
     model: str
     area_m2: float | None = None
     per_m2: float | None = None
-    region: Outline | None = None  # only panicles centred in it are counted
+    region: Corners | None = None  # only panicles centred in it are counted
     latitude: float | None = None
     longitude: float | None = None
     note: str | None = None

@@ -14,7 +14,7 @@ from ricecount.settings import Settings
 
 Part = Literal["train", "val", "test"]
 PARTS: tuple[Part, ...] = ("train", "val", "test")
-REGIONS = "regions"  # in place of a part: the photo gives one region to each
+DIVIDED = "regions"  # in place of a part: the photo gives one piece to each
 UNUSED = "unused"  # the photo shares ground with several parts
 AFRESH = "To split afresh, delete prepared/splits.csv, and models/champion, which knows the old split"
 
@@ -64,7 +64,7 @@ def assign_parts(members: Sequence[Member], earlier: Mapping[str, str], shares: 
         is_everywhere = {parts.get(member.digest) for member in likely} >= set(PARTS)
         for group in _grouped(likely, "group") if is_everywhere else [likely]:
             if taken := {parts[member.digest] for member in group if member.digest in parts}:
-                part = taken.pop() if len(taken) == 1 and REGIONS not in taken else UNUSED
+                part = taken.pop() if len(taken) == 1 and DIVIDED not in taken else UNUSED
                 parts |= {member.digest: part for member in group if member.digest not in parts}
             elif all(member.prelabelled for member in group):
                 parts.update((member.digest, "train") for member in group)
@@ -72,7 +72,7 @@ def assign_parts(members: Sequence[Member], earlier: Mapping[str, str], shares: 
                 fresh.append(group)
 
     sizes = Counter(parts.values())
-    lacking = [] if sizes[REGIONS] else [part for part in PARTS if not sizes[part]]
+    lacking = [] if sizes[DIVIDED] else [part for part in PARTS if not sizes[part]]
     if len(fresh) < len(lacking):
         return parts | _split_few([member for group in fresh for member in group], shares)
     for digests in sorted(({m.digest for m in group} for group in fresh), key=lambda d: (-len(d), min(d))):
@@ -98,7 +98,7 @@ def _split_few(members: Sequence[Member], shares: Shares) -> dict[str, str]:
             f"as copies or by your groups, the {len(members)} photos form only {len(groups)} groups, and three parts "
             "need three: add other photos, or import with finer --groups"
         )
-    return {member.digest: REGIONS for member in members}
+    return {member.digest: DIVIDED for member in members}
 
 
 def _grouped(members: Iterable[Member], by: str) -> list[list[Member]]:
@@ -108,7 +108,7 @@ def _grouped(members: Iterable[Member], by: str) -> list[list[Member]]:
     return list(groups.values())
 
 
-def regions(width: int, height: int, shares: Shares) -> dict[Part, Window]:
+def divide(width: int, height: int, shares: Shares) -> dict[Part, Window]:
     """Three strips across the longer side, which share no pixel."""
     length = max(width, height)
     edges = [round(length * share) for share in accumulate((shares.share_of(part) for part in PARTS), initial=0.0)]

@@ -16,7 +16,7 @@ from ricecount.fields.book import Book
 from ricecount.fields.join import join, name_plots
 from ricecount.fields.outlines import Outlines
 from ricecount.fields.rows import Row, extended, flag_cell, with_entry
-from ricecount.fields.tiles import Tile, flights_of
+from ricecount.fields.tiles import MosaicTile, flights_of
 from ricecount.images.mosaic import Mosaic
 
 LEAST_COVERED = 0.005  # less is an outline that grazes the picture
@@ -55,7 +55,7 @@ class MosaicPlots:
 
     def count(self, counted: Sequence[tuple[Mosaic, Count]]) -> tuple[list[Row], dict[str | None, PlotCounts]]:
         """A row for each plot and flight; and by its file, the plots of each mosaic that has any."""
-        placed = {Tile(mosaic, result): self.outlines.in_pixels(mosaic) for mosaic, result in counted}
+        placed = {MosaicTile(mosaic, result): self.outlines.in_pixels(mosaic) for mosaic, result in counted}
         all_rows, shown = [], {}
         for flight in flights_of([tile for tile, shapes in placed.items() if shapes is not None]):
             shares = [_share_of(tile, np.asarray(placed[tile]), flight) for tile in flight]
@@ -89,7 +89,7 @@ class MosaicPlots:
         return extended(row, self.attributes[number], "outline_")
 
 
-def _share_of(tile: Tile, shapes: Array, flight: list[Tile]) -> _Share:
+def _share_of(tile: MosaicTile, shapes: Array, flight: list[MosaicTile]) -> _Share:
     """Ground that two tiles show belongs to the first."""
     result, position = tile.result, flight.index(tile)
     own = shapely.difference(shapes, tile.ground_of(flight[:position])) if position else shapes

@@ -16,7 +16,7 @@ MOST_SHARED = 0.5  # of the smaller one: mosaics that share more show the same g
 
 
 @dataclass(frozen=True, eq=False)
-class Tile:
+class MosaicTile:
     mosaic: Mosaic
     result: Count
 
@@ -29,19 +29,19 @@ class Tile:
     def seen(self) -> Any:
         return seen_part(self.result)
 
-    def ground_of(self, others: Sequence["Tile"]) -> Any:
+    def ground_of(self, others: Sequence["MosaicTile"]) -> Any:
         """What the others show, in this one's pixels."""
         shapes = [self.place.to_pixels(other.place.to_map(other.seen), other.place.crs) for other in others]
         return shapely.union_all(shapely.make_valid(shapes))
 
-    def repeats(self, other: "Tile") -> bool:
+    def repeats(self, other: "MosaicTile") -> bool:
         theirs = self.ground_of([other])
         return bool(self.seen.intersection(theirs).area > MOST_SHARED * min(self.seen.area, theirs.area))
 
 
-def flights_of(tiles: Sequence[Tile]) -> list[list[Tile]]:
+def flights_of(tiles: Sequence[MosaicTile]) -> list[list[MosaicTile]]:
     """A tile goes with the one before it, unless their flight already shows its ground."""
-    flights: list[list[Tile]] = []
+    flights: list[list[MosaicTile]] = []
     for tile in tiles:
         if not flights or any(map(tile.repeats, flights[-1])):
             flights.append([])

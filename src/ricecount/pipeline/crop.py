@@ -7,7 +7,7 @@ from ricecount.cores import map_in_threads
 from ricecount.datasets.crop import choose_geometry, tiles
 from ricecount.datasets.notes import CREDIT_FILE
 from ricecount.datasets.simulate import outgrown_sample
-from ricecount.datasets.split import REGIONS, UNUSED, Member, regions
+from ricecount.datasets.split import DIVIDED, UNUSED, Member, divide
 from ricecount.detections import Detections
 from ricecount.digest import digest_of
 from ricecount.images.photo import Photo
@@ -47,7 +47,7 @@ def _entries(workspace: Workspace) -> list[_Entry]:
 
 def run(workspace: Workspace, params: Params) -> None:
     entries = _entries(workspace)
-    training = [entry.source.open()[1] for entry in entries if entry.part in ("train", REGIONS)]
+    training = [entry.source.open()[1] for entry in entries if entry.part in ("train", DIVIDED)]
     geometry = choose_geometry(training, params.crop.working_length)
 
     def write_tiles(folder: Path, stem: str, photo: Photo, labels: Detections) -> None:
@@ -59,10 +59,10 @@ def run(workspace: Workspace, params: Params) -> None:
     def prepare(entry: _Entry) -> None:
         photo, labels = entry.source.open()
         is_a_tile = geometry.scale == 1 and max(photo.width, photo.height) <= params.crop.longest_whole
-        if entry.part == REGIONS:
+        if entry.part == DIVIDED:
             pixels = photo.pixels()
-            for part, region in regions(photo.width, photo.height, params.split).items():
-                folder, strip, boxes = workspace.prepared / part, pixels[region.slices], region.labels_of(labels)
+            for part, piece in divide(photo.width, photo.height, params.split).items():
+                folder, strip, boxes = workspace.prepared / part, pixels[piece.slices], piece.labels_of(labels)
                 if part == "train":
                     write_tiles(folder, entry.stem, Photo.open(strip), boxes)
                 else:

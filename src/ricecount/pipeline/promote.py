@@ -10,7 +10,7 @@ from ricecount.pipeline.files import read_rows, write_rows
 from ricecount.pipeline.params import Params
 from ricecount.pipeline.prepared import Summary
 from ricecount.pipeline.waiting import waits
-from ricecount.training.champion import contest, crown, winner
+from ricecount.training.champion import contest, make_champion, winner
 from ricecount.training.registry import Registry
 from ricecount.workspace import Workspace
 
@@ -25,7 +25,7 @@ def run(workspace: Workspace, params: Params) -> None:
     if not (workspace.champion / CARD).exists():
         judged.clear()
         if start := next((model.start for model in params.models.values() if model.start), None):
-            crown(find_bundle(start), registry)
+            make_champion(find_bundle(start), registry)
     holders = [Bundle.open(workspace.champion)] if (workspace.champion / CARD).exists() else []
     candidates = [Bundle.open(workspace.candidate(name)) for name in trained]
     challengers = [bundle for bundle in candidates if (bundle.label, data_hash) not in judged]
@@ -37,5 +37,5 @@ def run(workspace: Workspace, params: Params) -> None:
             scores = {"rmse": f"{entry.rmse:.3f}", "seconds": f"{entry.seconds:.4f}", "won": str(entry is best)}
             history.append({"model": entry.bundle.label, "data_hash": data_hash, **scores})
     champion = best.bundle if challengers else holders[0]
-    print(f"The champion is {champion.label}, version {crown(champion, registry)}.")
+    print(f"The champion is {champion.label}, version {make_champion(champion, registry)}.")
     write_rows(record, history)

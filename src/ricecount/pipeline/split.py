@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ricecount.datasets.split import PARTS, REGIONS, UNUSED, Member, assign_parts
+from ricecount.datasets.split import DIVIDED, PARTS, UNUSED, Member, assign_parts
 from ricecount.errors import SettingError
 from ricecount.pipeline.files import read_rows, write_rows
 from ricecount.pipeline.params import Params
@@ -12,7 +12,7 @@ from ricecount.workspace import Workspace
 def run(workspace: Workspace, params: Params) -> None:
     members = [Member.model_validate(row) for row in read_rows(workspace.members)]
     rows = read_rows(workspace.splits) if workspace.splits.exists() else []
-    if any(not row.get("digest") or row.get("part") not in (*PARTS, REGIONS, UNUSED) for row in rows):
+    if any(not row.get("digest") or row.get("part") not in (*PARTS, DIVIDED, UNUSED) for row in rows):
         raise SettingError(f"{workspace.splits} is damaged: restore it with `dvc checkout`")
     earlier = {row["digest"]: row["part"] for row in rows}
     by_name = {row.get("photo"): row["part"] for row in rows}  # a photo that was saved again has a new digest
@@ -27,10 +27,10 @@ def run(workspace: Workspace, params: Params) -> None:
 
     sizes, groups = Counter(row["part"] for row in present), {member.likely_group for member in members}
     print(f"{len(members)} photos in {len(groups)} groups: " + ", ".join(f"{sizes[part]} {part}" for part in PARTS))
-    if sizes[REGIONS]:
+    if sizes[DIVIDED]:
         print(
-            f"Too few separate photos for three parts: {sizes[REGIONS]} are split into non-overlapping regions. "
-            "Figures from regions of one photo flatter a model."
+            f"Too few separate photos for three parts: {sizes[DIVIDED]} are split into non-overlapping pieces. "
+            "Figures from pieces of one photo flatter a model."
         )
     if sizes[UNUSED]:
         print(f"{sizes[UNUSED]} photos share ground with several parts, and are left out.")

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ricecount.counting.options import Outline
+from ricecount.counting.options import Corners
 from ricecount.counting.result import Count
 from ricecount.detections import Detections
 from ricecount.fields.rows import flag_cell
@@ -13,7 +13,7 @@ from ricecount.images.photo import Picture, encode_jpeg
 
 Style = Literal["dots", "boxes"]
 
-FOUND, TRUE, REGION = (255, 0, 200), (0, 255, 255), (255, 255, 255)  # none occurs in a field
+FOUND, TRUE, WHITE = (255, 0, 200), (0, 255, 255), (255, 255, 255)  # none occurs in a field
 ENLARGED_BELOW = 700  # pixels along the longer side
 DOT_SHARE, SMALLEST_DOT, LARGEST_DOT = 0.22, 5, 18  # a dot's width: of the median panicle's length, and in pixels
 
@@ -32,7 +32,7 @@ def draw_overlay(
     caption: str,
     truth: Detections | None = None,
     longest: int = 3000,
-    region: Outline | None = None,
+    region: Corners | None = None,
     style: Style = "boxes",
 ) -> Image.Image:
     """A small photo is doubled until its marks have room. A large one is halved, which a JPEG decoder does cheaply."""
@@ -51,7 +51,7 @@ def draw_overlay(
         for box in found.scaled(scale, scale).boxes.tolist():
             draw.rectangle(box, outline=FOUND, width=2)
     if region:
-        draw.polygon([(x * scale, y * scale) for x, y in region], outline=REGION, width=3)
+        draw.polygon([(x * scale, y * scale) for x, y in region], outline=WHITE, width=3)
     draw_caption(picture, caption)
     return picture
 
@@ -70,7 +70,7 @@ def draw_dots(picture: Image.Image, found: Detections) -> None:
     width = round(np.clip(DOT_SHARE * np.median(found.sizes.max(axis=1)), SMALLEST_DOT, LARGEST_DOT).item())
     # Pillow does not smooth a circle's edge, so the dot is drawn large and reduced.
     large = Image.new("RGBA", (8 * width, 8 * width))
-    ImageDraw.Draw(large).ellipse((0, 0, 8 * width - 1, 8 * width - 1), FOUND, REGION, width)
+    ImageDraw.Draw(large).ellipse((0, 0, 8 * width - 1, 8 * width - 1), FOUND, WHITE, width)
     dot = large.reduce(8)
     for x, y in (found.centres - width / 2).round().astype(int).tolist():
         picture.paste(dot, (x, y), dot)

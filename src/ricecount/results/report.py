@@ -20,7 +20,7 @@ from ricecount.fields.mosaic_plots import PlotCounts
 from ricecount.images.mosaic import Mosaic
 from ricecount.images.photo import encode_jpeg
 from ricecount.images.windows import Window
-from ricecount.results.overlay import REGION, draw_dots
+from ricecount.results.overlay import WHITE, draw_dots
 
 VIRIDIS = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
 ALL_PICTURES = 4500  # pixels: the side of a square that they would fill, which keeps the file near 10 MB
@@ -94,7 +94,7 @@ def _picture(mosaic: Mosaic, bounds: tuple[float, ...], rings: list[Array], foun
     draw_dots(picture, found.scaled(scale, scale).shifted(*-corner))
     draw = ImageDraw.Draw(picture)
     for ring in rings:
-        draw.line((ring * scale - corner).ravel().tolist(), REGION, 2)
+        draw.line((ring * scale - corner).ravel().tolist(), WHITE, 2)
     return _base64(encode_jpeg(picture, 70))
 
 

@@ -21,7 +21,7 @@ from ricecount.images.windows import BLANK, Window
 from ricecount.labels.prelabels import Format, write_prelabels
 
 SIDE = 12  # typical panicles: such a tile holds about a hundred, and takes a few minutes to correct
-FAINTEST = 0.03  # a model that is far from home gives its panicles scores as low as this
+FAINTEST = 0.03  # on an unfamiliar crop, a model gives panicles scores as low as this
 PREVIEW = 1 / 8  # of the working scale
 
 

@@ -9,12 +9,12 @@ from pydantic import BaseModel
 
 from ricecount.bundle import Bundle
 from ricecount.counting.counter import Counter
+from ricecount.service.admission import AdmissionControl
 from ricecount.service.config import Config
-from ricecount.service.desk import Desk
-from ricecount.service.gate import Gate
+from ricecount.service.dispatcher import Dispatcher
 from ricecount.service.routes import app
 from ricecount.service.shutdown import outlive_the_api
-from ricecount.service.work import Answer, Order, answer
+from ricecount.service.work import Answer, CountRequest, answer
 
 
 class Arguments(BaseModel):
@@ -38,14 +38,14 @@ class Runner:
         outlive_the_api(RUNNERS[DEVICE]["name"])
 
     @bentoml.api
-    async def count(self, order: dict[str, Any]) -> dict[str, Any]:
-        return vars(await anyio.to_thread.run_sync(answer, self.counter, Order(**order)))
+    async def count(self, request: dict[str, Any]) -> dict[str, Any]:
+        return vars(await anyio.to_thread.run_sync(answer, self.counter, CountRequest(**request)))
 
 
 @bentoml.service(
     name="ricecount",
     workers=CONFIG.workers,
-    # A container's loopback cannot be reached from outside. The gate asks for a token on any other address.
+    # A container's loopback cannot be reached from outside. The middleware asks for a token on any other address.
     http={"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
     image=bentoml.images.Image().python_packages("onnx", "torch", "torchvision<0.30") if DEVICE == "cuda" else None,
     **COMMON,
@@ -55,10 +55,10 @@ class Counting:
     runner = bentoml.depends(Runner)
 
     def __init__(self) -> None:
-        app.state.desk = Desk(CONFIG, DEVICE, self._ask)
+        app.state.dispatcher = Dispatcher(CONFIG, DEVICE, self._ask)
 
-    async def _ask(self, order: Order) -> Answer:
-        return Answer(**await self.runner.count(vars(order)))
+    async def _ask(self, request: CountRequest) -> Answer:
+        return Answer(**await self.runner.count(vars(request)))
 
 
-Counting.add_asgi_middleware(Gate, config=CONFIG, metrics=lambda: app.state.desk.metrics)  # type: ignore[attr-defined]
+Counting.add_asgi_middleware(AdmissionControl, config=CONFIG, metrics=lambda: app.state.dispatcher.metrics)  # type: ignore[attr-defined]

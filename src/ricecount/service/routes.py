@@ -19,17 +19,17 @@ from starlette.exceptions import HTTPException
 
 from ricecount import __version__
 from ricecount.cores import photos_in_flight
+from ricecount.service.admission import error_response
 from ricecount.service.config import MAX_BATCH_PHOTOS
-from ricecount.service.desk import Desk
-from ricecount.service.gate import error_response
+from ricecount.service.dispatcher import Dispatcher
 from ricecount.service.metrics import exposition
 from ricecount.service.schemas import Batch, Counted, ManyPhotos, OnePhoto, Options, ServedModel, refusals
-from ricecount.service.work import Order
+from ricecount.service.work import CountRequest
 
 PORTAL = Path(__file__).with_name("portal")
 ONLY_OURS = "default-src 'self'; connect-src 'self' data:; img-src 'self' blob: data:; frame-ancestors 'none'"
 JSON, MULTIPART = "application/json", "multipart/form-data"
-TOKEN = [Security(HTTPBearer(auto_error=False))]  # for the document; the gate checks it
+TOKEN = [Security(HTTPBearer(auto_error=False))]  # for the document; the middleware checks it
 
 # The usual documentation pages load their scripts from a CDN.
 app = FastAPI(title="ricecount", version=__version__, docs_url=None, redoc_url=None)
@@ -39,20 +39,20 @@ app.mount("/portal", StaticFiles(directory=PORTAL))
 @app.post("/count", response_model=Counted, responses=refusals(), dependencies=TOKEN)
 async def count(request: Request, form: Annotated[OnePhoto, Form(media_type=MULTIPART)]) -> Response:
     """Counts the panicles in one photo."""
-    answer = await request.app.state.desk.count(form.image[0], _order(form))
+    answer = await request.app.state.dispatcher.count(form.image[0], _request_of(form))
     return Response(answer.body, answer.status, media_type=JSON)
 
 
 @app.post("/count/batch", response_model=Batch, responses=refusals(), dependencies=TOKEN)
 async def count_batch(request: Request, form: Annotated[ManyPhotos, Form(media_type=MULTIPART)]) -> Response:
     """Counts many photos, and answers in their order. One that fails gets an `error`, and stops nothing."""
-    desk: Desk = request.app.state.desk
+    dispatcher: Dispatcher = request.app.state.dispatcher
     share = anyio.Semaphore(photos_in_flight())  # so that other requests do not wait behind the whole batch
 
     async def count_one(upload: UploadFile) -> str:
         async with share:
-            answer = await desk.count(upload, _order(form))
-        desk.metrics.record_if_error(answer.status)
+            answer = await dispatcher.count(upload, _request_of(form))
+        dispatcher.metrics.record_if_error(answer.status)
         return answer.body
 
     bodies = await asyncio.gather(*map(count_one, form.image))
@@ -62,8 +62,8 @@ async def count_batch(request: Request, form: Annotated[ManyPhotos, Form(media_t
 @app.get("/model", responses=refusals(401, 403), dependencies=TOKEN)
 async def model(request: Request) -> ServedModel:
     """The served model and its card."""
-    desk: Desk = request.app.state.desk
-    return ServedModel(model=desk.bundle.label, device=desk.device, card=desk.bundle.card)
+    dispatcher: Dispatcher = request.app.state.dispatcher
+    return ServedModel(model=dispatcher.bundle.label, device=dispatcher.device, card=dispatcher.bundle.card)
 
 
 @app.get("/metrics", include_in_schema=False)
@@ -94,7 +94,7 @@ async def refuse_fields(request: Request, error: RequestValidationError) -> Resp
     return error_response(422, "; ".join(sorted(faults)))
 
 
-def _order(options: Options) -> Order:
-    return Order(
+def _request_of(options: Options) -> CountRequest:
+    return CountRequest(
         None, b"", options.model_dump(exclude={"image", "overlay", "picture"}), options.overlay, options.picture
     )

@@ -19,7 +19,7 @@ STATUSES: dict[type[Exception], int] = {ImageTooLargeError: 413, NotAnImageError
 
 
 @dataclass(frozen=True)
-class Order:
+class CountRequest:
     name: str | None
     data: bytes  # the file: calls between services are pickled, and decoded pixels are several times larger
     options: dict[str, Any] = field(default_factory=dict)  # for `Options`
@@ -41,16 +41,16 @@ def refusal(status: int, name: str | None, cause: str) -> Answer:
     return Answer(status, json.dumps(Failure(name, cause).to_dict()))
 
 
-def answer(counter: Counter, order: Order) -> Answer:
+def answer(counter: Counter, request: CountRequest) -> Answer:
     try:
-        job = Job(order.name, order.data, Options.of(**order.options))
+        job = Job(request.name, request.data, Options.of(**request.options))
         result = counter.run(job, watch=(trace := Trace()), most_pixels=MAX_PIXELS)
     except (ImageError, SettingError) as error:
-        return refusal(STATUSES.get(type(error), 422), order.name, str(error))
+        return refusal(STATUSES.get(type(error), 422), request.name, str(error))
     content = result.to_dict()
-    if order.overlay:
+    if request.overlay:
         content["overlay"] = base64.b64encode(overlay_jpeg(job.picture(), result)).decode()
-    if order.picture:
+    if request.picture:
         picture = job.picture()
         jpeg = picture.upright_jpeg if isinstance(picture, Photo) else None
         content["picture"] = base64.b64encode(jpeg or encode_jpeg(picture.pixels(1))).decode()

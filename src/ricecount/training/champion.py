@@ -54,7 +54,7 @@ def winner(entries: Sequence[Entry]) -> Entry:
     return min(fast, key=lambda entry: entry.rmse)
 
 
-def crown(bundle: Bundle, registry: Registry) -> str:
+def make_champion(bundle: Bundle, registry: Registry) -> str:
     """Makes the bundle the champion, and returns its registered version."""
     version, champion = registry.name_champion(bundle), registry.workspace.champion
     if bundle.folder != champion:

@@ -21,7 +21,7 @@ from ricecount.trial.records import FORMAT, Record, check_format, write_whole
 COUNTS, RECORDS, OVERLAYS = "counts.csv", "boxes", "overlays"
 PLOTS, POINTS, SUMMARY, MAPS, REPORT = "plots.csv", "photos.geojson", "summary.json", "maps", "report.html"
 GEOPACKAGE, DENSITY_MAP = ".gpkg", ".density.tif"  # what follows a mosaic's name in `maps`
-LOCK, UNFINISHED = ".ricecount-lock", ".unfinished"
+LOCK, UNFINISHED = ".ricecount-lock", ".ricecount-unfinished"
 LONGEST_NAME = 242  # bytes: with the longest ending, the 255 that file systems allow
 
 

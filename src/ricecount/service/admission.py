@@ -20,7 +20,7 @@ def error_response(status: int, cause: str) -> JSONResponse:
     return JSONResponse({"error": cause}, status, HEADERS.get(status))
 
 
-class Gate:
+class AdmissionControl:
     def __init__(self, app: ASGIApp, config: Config, metrics: Callable[[], Metrics]) -> None:
         self.app, self.config, self.metrics, self.admitted = app, config, metrics, 0
 
