@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := $(CURDIR)/.venv/bin
-MODEL ?= $(if $(wildcard models/champion),champion,rice)
+MODEL ?= $(or $(firstword $(wildcard models/champion demo/models/champion)),rice)
 
 .PHONY: install demo monitor test lint tools
 
@@ -12,14 +12,14 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
-data: | install
-	$(BIN)/ricecount sample data
-
-demo: install data
-	$(BIN)/dvc repro
-	$(BIN)/ricecount count prepared/test --model champion --out results
+# In a workspace of its own: DVC writes lock files that git must not ignore, and they differ between machines.
+demo: install
+	$(BIN)/ricecount init demo
+	test -d demo/data || $(BIN)/ricecount sample demo/data
+	cd demo && $(BIN)/dvc repro
+	cd demo && $(BIN)/ricecount count prepared/test --model champion --out results
 	@echo
-	@echo "Next, after 'source .venv/bin/activate':"
+	@echo "Next, after 'source .venv/bin/activate' and 'cd demo':"
 	@echo "  results/overlays/                   the counted frame, with its dots"
 	@echo "  dvc metrics show                    each model's test figures"
 	@echo "  ricecount runs                      runs, curves and registered models, in MLflow"
