@@ -55,6 +55,13 @@ def test_gaps_are_neither_counted_nor_part_of_the_area(counter, tile, tmp_path, 
     assert 0 < found.detections.centres[:, 0].max() <= 400
 
 
+def test_a_mask_that_came_after_the_overviews_holds_at_their_scale(tile, tmp_path):
+    with rasterio.open(write_mosaic(tmp_path / "field.tif", tile), "r+") as file:
+        file.build_overviews([2])
+        file.write_mask(255 * SEEN[..., 0])
+    assert Mosaic.open(tmp_path / "field.tif").read(Window(0, 0, 265, 210), 0.5)[1].mean() == (SEEN == 0).mean()
+
+
 def test_a_panicle_that_a_gap_cuts_counts_half_as_at_the_border(counter, tile):
     cropped = counter.count(tile[:, :384], 1, gsd_mm=2)
     hidden = counter.count(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -73,7 +73,8 @@ class Mosaic:
                 Georeference.of(file),
             )
             xs, ys = ((0, max(side - CORNER, 0)) for side in (file.width, file.height))
-            found = border_colours(mosaic._declared(file, Window(x, y, CORNER, CORNER))[0] for y in ys for x in xs)
+            corners = [mosaic._declared(file, Window(x, y, CORNER, CORNER)) for y in ys for x in xs]
+        found = border_colours(colours for colours, missing in corners if not missing.any())
         return replace(mosaic, borders=frozenset(found if declared is None else found | {declared}))
 
     def size_at(self, scale: float) -> tuple[int, int]:
@@ -137,7 +138,7 @@ class Mosaic:
         file.read(list(self.bands), out=values.transpose(2, 0, 1), window=place)
         missing = np.zeros(values.shape[:2], bool)
         if self.alpha or self.has_mask:
-            missing |= (file.read(self.alpha, window=place) if self.alpha else file.read_masks(1, window=place)) == 0
+            missing |= (file.read(self.alpha, window=place) if self.alpha else self._mask(file, place)) == 0
         if self.nodata is not None:
             missing |= (values == values.dtype.type(self.nodata)).all(2)
         if values.dtype.kind == "f":
@@ -145,6 +146,13 @@ class Mosaic:
         if values.dtype not in (np.uint8, np.uint16):
             values = np.nan_to_num(values.astype(np.float32)).clip(0, self.white).round().astype(np.uint16)
         return values if values.dtype == np.uint8 else to_eight_bits(values, self.white), missing
+
+    def _mask(self, file: Any, place: Any) -> Array:
+        """Never from an overview, which shows no gaps if it was made before the mask."""
+        with nullcontext(file) if file.width == self.width else _dataset(self.source) as whole:
+            start_and_size = np.multiply(place.flatten(), (self.width / file.width, self.height / file.height) * 2)
+            window = rasterio.windows.Window(*start_and_size)
+            return np.asarray(whole.read_masks(1, window=window, out_shape=(place.height, place.width)))
 
 
 def is_mosaic(source: Path | bytes) -> bool:
