@@ -3,14 +3,18 @@ import onnx
 import pytest
 import torch
 
+from ricecount.detections import Detections
 from ricecount.errors import SettingError
+from ricecount.evaluation.matching import match
 from ricecount.images.windows import Window
 from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import ChannelsLast
 from ricecount.networks.loss import DetectionLoss, mpdiou
 from ricecount.networks.options import COMPARED
+from ricecount.runtimes.decode import decode_maps
 from ricecount.runtimes.onnxruntime import OnnxRuntime
 from ricecount.runtimes.openvino import OpenVinoRuntime
+from ricecount.runtimes.suppress import suppress
 from ricecount.runtimes.torch_graph import TorchGraph
 from ricecount.training.graphs import Graphs
 
@@ -52,6 +56,22 @@ def test_every_weight_of_every_network_gets_a_gradient(name, options):
     assert loss_of(levels, torch.zeros(2, 0, 4))["box"] == 0
     sum(loss_of(levels, torch.tensor([[[10.0, 10, 70, 60]], [[0, 0, 0, 0]]])).values()).backward()
     assert all(p.grad is not None and p.grad.isfinite().all() for p in network.parameters())
+
+
+def test_with_a_spread_long_short_and_thin_boxes_learn_the_same_score():
+    truth = torch.tensor([[[8.0, 8, 34, 30], [60, 10, 220, 150], [20, 200, 150, 205], [0, 0, 0, 0]]])
+    logits, distances = torch.zeros(1, 1, 32, 32, requires_grad=True), torch.ones(1, 4, 32, 32, requires_grad=True)
+    loss_of = DetectionLoss(build_network("yolo-rice-lite", {}), "ciou", score_gain=1, spread=0.22)
+    assert loss_of([(logits, distances)], truth[:, :0])["box"] == 0
+    optimizer = torch.optim.Adam([logits, distances], 0.2)
+    for _ in range(300):
+        optimizer.zero_grad()
+        sum(loss_of([(logits, distances)], truth).values()).backward()
+        optimizer.step()
+    maps = [level[0].detach().permute(1, 2, 0).numpy() for level in (logits, distances)]
+    found = suppress(Detections(*decode_maps(np, maps, 256, 0.4)), 0.3)
+    assert match(found, Detections.certain(truth[0, :3]), [0.6]).tolist() == [[True] * 3]
+    assert found.scores.min() > 0.85
 
 
 @pytest.mark.parametrize(

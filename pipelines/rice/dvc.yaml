@@ -66,7 +66,7 @@ stages:
     foreach:
       held-out-rice: {tiles: held-out, start: start/rice}
       held-out-yolo-rice: {tiles: held-out, start: start/yolo-rice}
-      rice: {tiles: all, start: models/exported/held-out-rice}
+      rice: {tiles: all, start: start/rice}
       yolo-rice: {tiles: all, start: models/exported/held-out-yolo-rice}
     do:
       cmd: python make.py train ${key}

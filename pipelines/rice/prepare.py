@@ -15,8 +15,8 @@ from tiles import NO_PANICLES, WORKING_LENGTH, Tile, at_wrong_scale, cut_from, s
 
 from ricecount.bundle import Geometry
 from ricecount.cores import map_in_threads
+from ricecount.datasets.augment import Augmentation, recolour
 from ricecount.digest import digest_of
-from ricecount.images.photo import Photo
 from ricecount.labels.folder import copy_labelled, find_labelled, write_labelled
 from ricecount.pipeline.files import write_json
 from ricecount.pipeline.prepared import Summary
@@ -25,9 +25,19 @@ from ricecount.workspace import Workspace
 Maker = Callable[[np.random.Generator], Tile]
 
 # Seen from above, the box around a panicle is from half to twice this many millimetres long.
-GEOMETRY = Geometry(scale=1, typical_length=WORKING_LENGTH, long_length=128, typical_mm=90, tolerance=1.1)
+GEOMETRY = Geometry(scale=1, typical_length=WORKING_LENGTH, long_length=128, typical_mm=90, tolerance=1.15)
 CREDIT = (HERE / "CREDIT.txt").read_text(encoding="utf-8").strip()
 SIMULATED = HERE / "prepared" / "simulated"
+KINDS = {
+    "rice-boxes": "boxes",
+    "rice-heading": "heading",
+    "rice-masks": "masks",
+    "rice-stages": "stages",
+    "rice-unlabelled/heading": "close",
+    "rice-unlabelled": "ripe",
+}
+VALIDATION_TILES = 40
+POOR_CAMERA = Augmentation(copies=0, blur=1.1, exposure=1.8, saturation=0.4, jpeg=0.6)
 NEGATIVES = {
     "weeds": "rice-no-panicles/weeds",
     "seedlings": "rice-no-panicles/seedlings",
@@ -52,11 +62,11 @@ def prepare(name: str, run: Workspace) -> None:
         rice += with_authors_boxes("rice-heading", parts)
     else:
         rice, tuning = read_scenes(parts), read_scenes(("tune",))
-        sparse = [scene for scene in rice if "heading/" in scene.name and "stages" not in scene.name]
-        canopies = [sparse, scenes["jointing"], scenes["weeds"]]
-        makers["pasted"] = partial(pasted, read_cutouts(parts), canopies)
     for scene in rice:
-        scenes.setdefault(scene.name.split("/")[0].removeprefix("rice-"), []).append(scene)
+        scenes.setdefault(next(kind for start, kind in KINDS.items() if scene.name.startswith(start)), []).append(scene)
+    if "pasted" in amounts:
+        canopies = [scenes[kind] for kind in ("heading", "close", "jointing", "weeds")]
+        makers["pasted"] = partial(pasted, read_cutouts(parts), canopies)
     makers |= {kind: partial(_from_any, cut_from, some) for kind, some in scenes.items()}
     detailed = [scene for scene in rice if scene.length > 30] + scenes["wheat"][:20]
     makers["wrong_scale"] = partial(_from_any, at_wrong_scale, detailed)
@@ -65,13 +75,36 @@ def prepare(name: str, run: Workspace) -> None:
         copy_labelled(run.prepared / "train", tile.image.stem, tile)
     for source, amount in amounts.items():
         _write(run.prepared / "train", source, makers[source], amount)
-    for number, scene in enumerate(tuning + without_panicles(NEGATIVES["weeds"], ("tune",))):
-        scale = WORKING_LENGTH / scene.length  # the curves in MLflow are measured at scale 1
-        pixels, boxes = Photo.open(scene.pixels).pixels(scale), scene.labels.scaled(scale, scale)
-        write_labelled(run.prepared / "val", f"{number:03}", pixels, boxes)
+    _write_validation(run.prepared / "val", tuning, scenes["wheat"])
 
     labels = b"".join(tile.labels.read_bytes() for tile in find_labelled(run.prepared / "train"))
     write_json(run.summary, Summary(geometry=GEOMETRY, data_hash=digest_of(labels), credit=CREDIT).model_dump())
+
+
+def _write_validation(folder: Path, rice: list[Scene], wheat: list[Scene]) -> None:
+    """Mostly exact labels and people's, as the marks are too unsure to set a threshold by.
+
+    The pictures are spoiled a little: a model is less sure of a field that it has never seen than of its own.
+    """
+
+    def spoiled(make: Maker, rng: np.random.Generator) -> Tile:
+        pixels, labels = make(rng)
+        return recolour(pixels, POOR_CAMERA, POOR_CAMERA.live, rng), labels
+
+    makers: dict[str, Maker] = {"tune-simulated": simulated}
+    for kind, scenes in {
+        "rice": rice,
+        "wheat": wheat,
+        "weeds": without_panicles(NEGATIVES["weeds"], ("tune",)),
+    }.items():
+        makers[f"tune-{kind}"] = partial(_from_any, cut_from, scenes)
+    for source, make in makers.items():
+        _write(
+            folder,
+            source,
+            partial(spoiled, make),
+            VALIDATION_TILES // (2 if source in ("tune-rice", "tune-weeds") else 1),
+        )
 
 
 def _from_any(cut: Callable[[Scene, np.random.Generator], Tile], scenes: list[Scene], rng: np.random.Generator) -> Tile:

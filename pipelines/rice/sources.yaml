@@ -35,18 +35,20 @@ simulated_tiles: 2000
 # How many tiles each source gives. Training draws tiles evenly, so these are the sources' weights.
 tiles:
   teacher: {simulated: 130, wheat: 130, stages: 110, masks: 90, heading: 70, weeds: 40, seedlings: 6, jointing: 20, no_crop: 8, dappled: 6}
+  # A tile of tangled rice holds five times the boxes of one at heading, and their labels are the least sure.
   held-out: &held-out
-    simulated: 1700
+    simulated: 1200
     wheat: 1300
-    stages: 1200
-    masks: 800
-    heading: 800
-    unlabelled: 1100
-    pasted: 1100
-    weeds: 350
-    seedlings: 50
-    jointing: 250
-    no_crop: 120
-    dappled: 120
-    wrong_scale: 300
-  all: {<<: *held-out, boxes: 1800, heading: 1100}
+    stages: 600
+    masks: 400
+    ripe: 300
+    heading: 1100
+    close: 700
+    pasted: 1000
+    weeds: 280
+    seedlings: 30
+    jointing: 200
+    no_crop: 80
+    dappled: 90
+    wrong_scale: 220
+  all: {<<: *held-out, boxes: 2000, heading: 1500, pasted: 1200, stages: 800, masks: 700, weeds: 450, jointing: 350}

@@ -1,6 +1,7 @@
 """YOLOv8's loss for one class, from Ultralytics' parts, with CIoU or MPDIoU for the boxes."""
 
-from typing import Literal
+import math
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -21,6 +22,15 @@ def mpdiou(predicted: Tensor, true: Tensor, diagonal_squared: float) -> Tensor:
     return overlap - corner_distances / diagonal_squared
 
 
+class Targets(NamedTuple):
+    """What each cell should give."""
+
+    boxes: Tensor  # [B, cells, 4]
+    scores: Tensor  # [B, cells, 1]
+    weights: Tensor  # of the box loss, [B, cells, 1]
+    owners: Tensor  # the number of the true box, [B, cells]
+
+
 class DetectionLoss:
     def __init__(
         self,
@@ -29,8 +39,9 @@ class DetectionLoss:
         score_gain: float,
         softness: float = 1,
         crowding: float = 0,
+        spread: float = 0,
     ) -> None:
-        self.score_gain, self.softness, self.crowding = score_gain, softness, crowding
+        self.score_gain, self.softness, self.crowding, self.spread = score_gain, softness, crowding, spread
         self.strides, self.bins, self.box_loss = network.strides, network.bins, box_loss
         self.assign = TaskAlignedAssigner(topk=10, num_classes=1, alpha=0.5, beta=6.0, stride=list(self.strides))
         self.distribution_loss = DFLoss(self.bins)
@@ -41,24 +52,21 @@ class DetectionLoss:
         logits, raw_distances = _flatten(score_maps).float(), _flatten(distance_maps)  # [B, cells, C]
         centres, strides = make_anchors([level.float() for level in score_maps], self.strides)
 
-        with torch.no_grad():
-            boxes = dist2bbox(self._distances(raw_distances), centres, xywh=False) * strides
-            classes, present = torch.zeros_like(true_boxes[..., :1]), true_boxes.sum(-1, keepdim=True) > 0
-            _, target_boxes, target_scores, assigned, owners = self.assign(
-                logits.sigmoid(), boxes, centres * strides, classes, true_boxes, present
-            )
-        total = target_scores.sum().clamp(min=1)
-        # YOLOv8's targets fall with a box's overlap, so tangled panicles score low even where they are plain to see.
-        wanted = target_scores**self.softness
+        if self.spread:
+            targets = _around_centres(centres * strides, strides, true_boxes, self.spread)
+        else:
+            boxes = dist2bbox(self._distances(raw_distances.detach()), centres, xywh=False) * strides
+            targets = self._task_aligned(logits.detach().sigmoid(), boxes, centres * strides, true_boxes)
+        wanted = targets.scores
         emphasis = torch.ones_like(wanted)
         if self.crowding:
-            emphasis += self.crowding * _covered_shares(true_boxes).gather(1, owners.long())[..., None]
+            emphasis += self.crowding * _covered_shares(true_boxes).gather(1, targets.owners.long())[..., None]
         score_loss = binary_cross_entropy_with_logits(logits, wanted, reduction="sum", pos_weight=emphasis)
         score_loss = score_loss / (wanted * emphasis).sum().clamp(min=1)
 
-        image, cell = assigned.nonzero(as_tuple=True)
+        image, cell = targets.weights[..., 0].nonzero(as_tuple=True)
         raw, centres, strides = raw_distances[image, cell].float(), centres[cell], strides[cell]
-        target, weight = target_boxes[image, cell], target_scores[image, cell] / total
+        target, weight = targets.boxes[image, cell], targets.weights[image, cell] / targets.weights.sum().clamp(min=1)
         predicted = dist2bbox(self._distances(raw), centres, xywh=False) * strides
         if self.box_loss == "mpdiou":
             rows, columns = score_maps[0].shape[2:]
@@ -71,11 +79,37 @@ class DetectionLoss:
             losses["dfl"] = DFL_GAIN * (self.distribution_loss(raw.view(-1, self.bins), distances) * weight).sum()
         return losses
 
+    def _task_aligned(self, scores: Tensor, boxes: Tensor, cells: Tensor, true_boxes: Tensor) -> Targets:
+        classes, present = torch.zeros_like(true_boxes[..., :1]), true_boxes.sum(-1, keepdim=True) > 0
+        _, target_boxes, fits, _, owners = self.assign(scores, boxes, cells, classes, true_boxes, present)
+        # YOLOv8's targets fall with a box's overlap, so tangled panicles score low even where they are plain to see.
+        return Targets(target_boxes, fits**self.softness, fits, owners)
+
     def _distances(self, raw: Tensor) -> Tensor:
         if self.bins == 1:
             return raw.float()
         shares = raw.unflatten(-1, (4, self.bins)).softmax(-1, dtype=torch.float32)
         return shares @ torch.arange(self.bins, dtype=torch.float32, device=raw.device)
+
+
+def _around_centres(cells: Tensor, strides: Tensor, true_boxes: Tensor, spread: float) -> Targets:
+    """Scores are a bell over each box, with a flat top.
+
+    YOLOv8 picks ten cells for any box. On a long panicle it is luck which ten, so long panicles score lower than
+    short ones, and no one threshold counts both.
+    """
+    true_boxes = pad(true_boxes, (0, 0, 0, 1))  # a picture may have none
+    middles, sizes = (true_boxes[..., :2] + true_boxes[..., 2:]) / 2, true_boxes[..., 2:] - true_boxes[..., :2]
+    reach = torch.hypot(sizes[:, None] * spread, strides[:, None] * 0.6)  # even a sliver holds a cell
+    distances = ((cells[:, None] - middles[:, None]) / reach).square().sum(-1)  # [B, cells, N + 1]
+    nearest, owners = distances.masked_fill(sizes[:, None, :, 0] <= 0, torch.inf).min(-1)
+    scores = torch.exp(-(nearest**1.5) * math.log(2))
+    weights = scores * (scores > 0.1)
+    # A box's share of the loss grows with its side, not with its area.
+    areas = torch.zeros_like(sizes[..., 0]).scatter_add(1, owners, weights)
+    weights = weights / areas.gather(1, owners).clamp(min=1).sqrt()
+    boxes = true_boxes.gather(1, owners[..., None].expand(-1, -1, 4))
+    return Targets(boxes, scores[..., None], weights[..., None], owners)
 
 
 def disagreement(levels: list[Level]) -> Tensor:

@@ -38,7 +38,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     start = _starting_model(model, options)
     if start:
         # Its thresholds hold only for scores of its own kind, and it would forget how to count a poor photo.
-        recipe = _inherit(recipe, start.card.training.get("recipe", {}), {"softness", "crowding"})
+        recipe = _inherit(recipe, start.card.training.get("recipe", {}), {"softness", "crowding", "spread"})
         augmentation = _inherit(
             augmentation, start.card.training.get("augment", {}), {"exposure", "saturation", "jpeg"}
         )

@@ -92,7 +92,9 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     optimizer = build_optimizer(network, recipe, device)
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
-    loss_of = DetectionLoss(network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding)
+    loss_of = DetectionLoss(
+        network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding, recipe.spread
+    )
     batches = Batches(job.tiles, job.augmentation, recipe.cache_gb * 2**30 / processes)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 

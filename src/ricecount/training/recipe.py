@@ -54,6 +54,7 @@ class Recipe(Settings):
     box_loss: Literal["ciou", "mpdiou"] = "mpdiou"
     score_gain: PositiveFloat = Field(2.0, description="The weight of the score loss, beside 7.5 for the boxes")
     softness: float = Field(1, gt=0, le=1, description="Near 0, a score says only whether a panicle is there")
+    spread: float = Field(0, ge=0, le=0.5, description="Above 0, cells within this share of a box of its centre score")
     crowding: NonNegativeFloat = Field(0, description="How much more it costs to miss a box that others overlap")
     consistency: NonNegativeFloat = Field(0, description="The cost of scoring two versions of a sample differently")
     cache_gb: NonNegativeFloat = Field(2, description="Memory for decoded tiles; the rest are decoded on use")
