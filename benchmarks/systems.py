@@ -13,22 +13,22 @@ from pathlib import Path
 import numpy as np
 
 
-def ricecount(model):
+def ricecount(model, device="cpu"):
     import ricecount
 
-    counter = ricecount.load(model, "cpu")
+    counter = ricecount.load(model, device)
     return lambda files: [result.boxes for result in counter.count_many(files, 1)]  # peers are given the scale too
 
 
-def sahi(model, size=640, score=0.3, tuned=False, **options):
+def sahi(model, size=640, score=0.3, tuned=False, device="cpu", bits=None, **options):
     from sahi import AutoDetectionModel
     from sahi.predict import get_sliced_prediction
 
     detector = AutoDetectionModel.from_pretrained(
-        "ultralytics", model_path=model, confidence_threshold=score, image_size=size, device="cpu", task="detect"
+        "ultralytics", model_path=model, confidence_threshold=score, image_size=size, device=device, task="detect"
     )
     if tuned:
-        detector.model.overrides.update(iou=0.5, max_det=3000)
+        detector.model.overrides.update(iou=0.5, max_det=3000, quantize=bits)
         overlap = {f"overlap_{side}_ratio": 96 / size for side in ("height", "width")}
         options |= {"perform_standard_pred": False, **overlap}
 

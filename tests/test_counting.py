@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from ricecount.evaluation.tune import tune_thresholds
 from ricecount.images.photo import encode_jpeg
 from ricecount.labels.folder import find_labelled, write_labelled
 from ricecount.locate import find_bundle
+from ricecount.runtimes import choose
 from ricecount.runtimes.onnxruntime import OnnxRuntime
 from ricecount.runtimes.openvino import OpenVinoRuntime
 from ricecount.runtimes.pytorch import TorchRuntime
@@ -35,7 +37,8 @@ def agreement(a, b):
         (OnnxRuntime, "float32", 0.995),
         (OnnxRuntime, "int8", 0.95),
         (lambda graph: TorchRuntime.from_graph(graph, "cpu"), "float32", 0.995),
-        pytest.param(lambda graph: TorchRuntime.from_graph(graph, "cuda"), "float32", 0.97, marks=needs_gpu),
+        (lambda graph: TorchRuntime.from_graph(graph, "cpu"), "int8", 0.97),
+        pytest.param(lambda graph: TorchRuntime.from_graph(graph, "cuda"), "int8", 0.97, marks=needs_gpu),
     ],
 )
 def test_every_runtime_gives_the_counts_of_openvino(counter, paddy, make, precision, least):
@@ -86,6 +89,20 @@ def test_a_picture_of_one_pixel_counts_zero(counter):
 def test_options_out_of_range_are_refused(counter, tile, options):
     with pytest.raises(SettingError, match="must be"):
         counter.count(tile, **options)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_card_that_torch_has_no_kernels_for_is_named_and_the_cpu_counts(monkeypatch, caplog):
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nand advice on debugging")
+
+    monkeypatch.setattr(choose, "_why_no_cuda", choose._why_no_cuda.__wrapped__)
+    monkeypatch.setattr(choose, "ctypes", SimpleNamespace(CDLL=lambda _: SimpleNamespace(cuInit=lambda _: 0)))
+    monkeypatch.setattr(torch, "ones", fail)
+    assert isinstance(ricecount.load("wheat").runtime, OpenVinoRuntime)
+    assert "Only the CPU can be used" in caplog.text
+    with pytest.raises(ModelError, match=r"no kernel image is available\)$"):
+        ricecount.load("wheat", "cuda")
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")

@@ -96,7 +96,7 @@ def test_the_exported_graph_computes_what_the_network_does(name, options, tile, 
     assert b"site-packages" not in graph.read_bytes()
     for outputs in (
         OpenVinoRuntime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96)),
-        TorchGraph(graph, torch.device("cpu"), torch.float32)(pixels),
+        TorchGraph(graph, torch.device("cpu"))(pixels),
     ):
         for ours, theirs in zip(outputs, expected, strict=True):
             assert np.abs(np.asarray(ours) - theirs.numpy()).mean() < 0.05 * theirs.std(dim=(1, 2)).mean()
@@ -108,15 +108,21 @@ def test_the_exported_graph_computes_what_the_network_does(name, options, tile, 
     reference, ours = (
         runtime(graph).infer(pixels[0].numpy(), Window(0, 0, 160, 96))[1] for runtime in (OnnxRuntime, OpenVinoRuntime)
     )
-    assert np.corrcoef(*((maps - maps.mean(axis=(1, 2))).ravel() for maps in (reference, ours)))[0, 1] > 0.9
+    for other in (ours, TorchGraph(graph, torch.device("cpu"))(pixels)[1].numpy()):
+        assert np.corrcoef(*((maps - maps.mean(axis=(1, 2))).ravel() for maps in (reference, other)))[0, 1] > 0.9
 
 
 @pytest.mark.slow
-def test_a_network_that_reshapes_by_the_images_width_exports_too(tile, tmp_path):
-    network, pixels = build_network("yolo-rice", {"backbone": "shufflenet"}).eval(), tile[:96, :160]
+@pytest.mark.parametrize(
+    ("name", "options"), [("yolo-rice", {"backbone": "shufflenet"}), ("yolo26n", {}), ("faster-rcnn", {})]
+)
+def test_a_network_that_computes_with_the_images_size_runs_on_cpu_and_gpu_runtimes(name, options, tile, tmp_path):
+    network, pixels = build_network(name, options).eval(), tile[:96, :160]
     onnx.save(Graphs(network).float32(), graph := tmp_path / "model.onnx")
     expected = ChannelsLast(network)(torch.tensor(pixels[None]).permute(0, 3, 1, 2) / 255)[1].detach()
     np.testing.assert_allclose(OpenVinoRuntime(graph).infer(pixels, Window(0, 0, 160, 96))[1], expected, atol=1e-3)
+    outputs = TorchGraph(graph, torch.device("cpu"))(torch.tensor(pixels[None]))
+    np.testing.assert_allclose(outputs[1], expected, atol=1e-3)
 
 
 def test_crowding_raises_only_the_cost_of_missing_boxes_that_overlap():

@@ -75,12 +75,19 @@ def test_the_image_cache_is_bounded_and_changes_no_batch(job):
     assert len(small.cache) == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*(fork|worker)")
+def test_workers_draw_the_batches_that_one_process_would(job):
+    alone, shared = (Batches(job.tiles, job.augmentation, 1e9).stream(4, 64, [1], True, 7, n) for n in (0, 2))
+    for _, ours, theirs in zip(range(5), alone, shared, strict=False):
+        assert all(map(torch.equal, ours, theirs))
+
+
 def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):
     pixels, corners = np.zeros((300, 300, 3), np.uint8), np.mgrid[10:270:60, 10:270:60].reshape(2, -1).T
     for x, y in corners:
         pixels[y : y + 30, x : x + 30] = 255
     write_labelled(tmp_path, "a", pixels, Detections.certain(np.hstack([corners, corners + 30])))
-    images, boxes = Batches(find_labelled(tmp_path), Augmentation(mosaic=1), 1e9).draw(20, 192, [0])
+    images, boxes, _ = Batches(find_labelled(tmp_path), Augmentation(mosaic=1), 1e9).draw(20, 192, [0])
     for image, labels in zip(images, boxes.round().int(), strict=True):
         insides = [image[y1:y2, x1:x2].float().mean() for x1, y1, x2, y2 in labels if x2 > x1]
         assert len(insides) > 2
@@ -147,7 +154,7 @@ def test_a_mistake_in_params_is_named(tmp_path, right, wrong, cause):
 
 def test_the_second_half_of_paired_samples_mirrors_the_first_in_other_colours(job):
     spoiling = Augmentation(copies=0, exposure=1, saturation=0.3, jpeg=0.5)
-    images, boxes = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [0], pairs=True)
+    images, boxes, _ = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [0], pairs=True)
     for first, second, ours, theirs in zip(images[:4], images[4:].flip(2), boxes[:4], boxes[4:], strict=True):
         assert not torch.equal(first, second)
         assert np.corrcoef(first.float().mean(2).ravel(), second.float().mean(2).ravel())[0, 1] > 0.85

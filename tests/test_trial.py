@@ -151,7 +151,7 @@ def test_a_record_is_not_used_once_what_made_it_has_changed(counter, tile, monke
     if change == "code":
         monkeypatch.setattr("ricecount.trial.records.COUNTING_CODE", ["counting/*.py"])
     elif change == "runtime":
-        counter = replace(counter, runtime=SimpleNamespace(load=counter.runtime.load, detect=counter.runtime.detect))
+        counter = replace(counter, runtime=SimpleNamespace(detect=counter.runtime.detect))
     else:
         monkeypatch.setattr("ricecount.counting.jobs.find_spec", lambda name: None)
     assert Trial("out").count("a.tif", counter, scale=1).counts[0].note is None

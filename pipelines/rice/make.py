@@ -14,9 +14,11 @@ from teach import teach
 
 from ricecount.bundle import Bundle, Thresholds
 from ricecount.counting.counter import Counter
+from ricecount.networks.catalogue import read_trained
 from ricecount.pipeline import export, train
 from ricecount.pipeline.files import write_json
 from ricecount.pipeline.params import read_params
+from ricecount.runtimes.choose import choose_device
 from ricecount.training.teaching import runtime_of
 from ricecount.workspace import Workspace
 
@@ -25,7 +27,7 @@ WORKSPACE, RESULTS = Workspace(HERE), HERE / "results"
 
 @dataclass(frozen=True)
 class WithTiles(Workspace):
-    """The teacher, the held-out run and the last run each have tiles of their own."""
+    """The labeller, the held-out run and the last run each have tiles of their own."""
 
     tiles: str = ""
 
@@ -35,14 +37,16 @@ class WithTiles(Workspace):
 
 
 def train_model(name: str) -> None:
-    tiles = next((start for start in ("teacher", "held-out") if name.startswith(start)), "all")
-    for stage in [train] if name == "teacher" else [train, export]:
+    tiles = next((start for start in ("labeller", "held-out") if name.startswith(start)), "all")
+    for stage in [train] if name.endswith(("labeller", "teacher")) else [train, export]:
         stage.run(WithTiles(HERE, tiles=tiles), read_params(HERE / "params.yaml"), name)
 
 
-def label() -> None:
-    card, network = export.read_trained(WORKSPACE.trained("teacher"))
-    teach(Counter(runtime_of(network.eval()), card.geometry, Thresholds(nms_iou=0.4), card.name))
+def label(name: str) -> None:
+    card, network = read_trained(WORKSPACE.trained(name))
+    teach(
+        Counter(runtime_of(network.eval().to(choose_device("auto"))), card.geometry, Thresholds(nms_iou=0.4), card.name)
+    )
 
 
 def check_held_out(name: str) -> None:

@@ -18,6 +18,7 @@ from teach import read_taught
 from ricecount.detections import Array
 from ricecount.images.windows import cover
 from ricecount.overlap import iob, iou
+from ricecount.runtimes.choose import choose_device
 
 SAM = "facebook/sam2.1-hiera-tiny"
 SAM_WINDOW, BOXES_AT_ONCE = 896, 16
@@ -91,10 +92,11 @@ def _masks_in_boxes(scene: Scene) -> Iterator[tuple[int, Array]]:
             continue
         boxes = labels[numbers].shifted(-window.x, -window.y).boxes.clip(0, pixels.shape[1::-1] * 2)
         given = processor(images=Image.fromarray(pixels), input_boxes=[boxes.tolist()], return_tensors="pt")
+        given = given.to(sam.device)
         embeddings = sam.get_image_embeddings(given["pixel_values"])
         parts = given["input_boxes"].split(BOXES_AT_ONCE, dim=1)
         answers = (sam(image_embeddings=embeddings, input_boxes=part, multimask_output=False) for part in parts)
-        logits = torch.cat([answer.pred_masks[0] for answer in answers])
+        logits = torch.cat([answer.pred_masks[0] for answer in answers]).cpu()
         for number, box, coarse in zip(numbers, boxes.round().astype(int), logits, strict=True):
             fine = torch.nn.functional.interpolate(coarse[None], pixels.shape[:2], mode="bilinear")[0, 0]
             mask, inside = np.zeros((height, width), bool), np.s_[box[1] : box[3], box[0] : box[2]]
@@ -107,7 +109,9 @@ def _masks_in_boxes(scene: Scene) -> Iterator[tuple[int, Array]]:
 def _sam() -> tuple:
     from transformers import Sam2Model, Sam2Processor
 
-    return Sam2Processor.from_pretrained(SAM), Sam2Model.from_pretrained(SAM).eval()
+    return Sam2Processor.from_pretrained(SAM), Sam2Model.from_pretrained(SAM, dtype=torch.float32).eval().to(
+        choose_device("auto")
+    )
 
 
 def _cut_from_mask(view: View) -> None:

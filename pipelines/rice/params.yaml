@@ -1,28 +1,35 @@
 split: {} # sources.yaml holds out whole sources, plots and frames
 crop: {working_length: 64, size: 384}
 augment: {copies: 0, blur: 1.1, noise: 6, crop: 1.15, brightness: 0.1, contrast: 0.3, hue: 10, exposure: 1.8, saturation: 0.4, jpeg: 0.4, mosaic: 0.3}
-train: {spread: 0.22, box_loss: ciou, final_size: 384, cache_gb: 5}
+train: {spread: 0.22, box_loss: ciou, final_size: 384, cache_gb: 12}
 models:
-  teacher:
+  labeller:
     network: teacher
-    options: {feature_cache: .features}
-    train: {steps: 1200, batch: 8, size: 384, spread: 0, softness: 0.5, optimizer: adamw, learning_rate: 0.003}
-    # Tiles stay as they are, so that the backbone sees each only once.
-    augment: {blur: 0, noise: 0, crop: 1, brightness: 0, contrast: 0, hue: 0, exposure: 0, saturation: 0, jpeg: 0, mosaic: 0, turns: false, flips: false}
+    options: {backbone: facebook/dinov2-base, backbone_rate: 0.03}
+    train: &tuning {steps: 800, batch: 32, optimizer: adamw, learning_rate: 0.001, weight_decay: 0.05}
+    augment: &mild {exposure: 1, jpeg: 0.25, mosaic: 0.1}
+  held-out-teacher: &teacher
+    network: teacher
+    train: {<<: *tuning, steps: 1200, batch: 48}
+    augment: *mild
+  teacher: *teacher
   held-out-rice:
     network: yolo-rice-lite
-    start: start/rice
-    train: {steps: 1900, learning_rate: 0.002, consistency: 3}
+    start: wheat
+    teacher: models/trained/held-out-teacher
+    train: &distilling {steps: 99999, minutes: 5, batch: 96, learning_rate: 0.004, consistency: 3}
   held-out-yolo-rice:
     network: yolo-rice
-    start: start/yolo-rice
-    train: &paper {steps: 800, learning_rate: 0.003, size: 192, final_size: 256, box_loss: mpdiou}
+    teacher: models/trained/held-out-teacher
+    train: &paper {<<: *distilling, box_loss: mpdiou}
   rice:
     network: yolo-rice-lite
-    start: start/rice
-    train: {steps: 4400, learning_rate: 0.0025, consistency: 3}
+    start: models/exported/held-out-rice
+    teacher: models/trained/teacher
+    train: {<<: *distilling, seed: 1}
   yolo-rice:
     network: yolo-rice
     start: models/exported/held-out-yolo-rice
-    train: {<<: *paper, steps: 1300, seed: 1}
+    teacher: models/trained/teacher
+    train: {<<: *paper, seed: 1}
 package: {}

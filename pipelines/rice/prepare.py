@@ -52,12 +52,12 @@ def simulate_tiles() -> None:
 def prepare(name: str, run: Workspace) -> None:
     amounts, parts = dict(SETTINGS["tiles"][name]), PARTS if name == "all" else ("train",)
     scenes = {kind: without_panicles(source, parts) for kind, source in NEGATIVES.items()}
-    scenes["wheat"] = with_authors_boxes("wheat")
+    scenes["wheat"] = with_authors_boxes("wheat", most=SETTINGS["wheat_photos"])
     makers: dict[str, Maker] = {
         "no_crop": lambda rng: (without_crop(rng), NO_PANICLES),
         "dappled": lambda rng: (dappled(rng), NO_PANICLES),
     }
-    if name == "teacher":
+    if name == "labeller":
         rice, tuning = ([view.scene() for view in read_views(part)] for part in ("train", "tune"))
         rice += with_authors_boxes("rice-heading", parts)
     else:

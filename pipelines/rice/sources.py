@@ -32,8 +32,9 @@ def photos(source: str, parts: tuple[str, ...] = PARTS) -> list[Path]:
 
 
 @cache
-def with_authors_boxes(source: str, parts: tuple[str, ...] = PARTS) -> list[Scene]:
-    opened = [(photo.image, *photo.open()) for photo in find_labelled(FOLDER / source) if part_of(photo.image) in parts]
+def with_authors_boxes(source: str, parts: tuple[str, ...] = PARTS, most: int | None = None) -> list[Scene]:
+    labelled = find_labelled(FOLDER / source)[:most]
+    opened = [(photo.image, *photo.open()) for photo in labelled if part_of(photo.image) in parts]
     return [Scene.boxed(name_of(path), photo.pixels(), labels).reduced() for path, photo, labels in opened if labels]
 
 

@@ -30,25 +30,26 @@ lengths:
   weeds/*: 70
   seedlings/*: 130
 
-simulated_tiles: 2000
+simulated_tiles: 2400
+wheat_photos: 300
 
 # How many tiles each source gives. Training draws tiles evenly, so these are the sources' weights.
 tiles:
-  teacher: {simulated: 130, wheat: 130, stages: 110, masks: 90, heading: 70, weeds: 40, seedlings: 6, jointing: 20, no_crop: 8, dappled: 6}
+  labeller: {simulated: 1000, wheat: 1000, stages: 400, masks: 400, heading: 700, weeds: 280, seedlings: 30, jointing: 150, no_crop: 60, dappled: 50}
   # A tile of tangled rice holds five times the boxes of one at heading, and their labels are the least sure.
   held-out: &held-out
-    simulated: 1200
-    wheat: 1300
-    stages: 600
-    masks: 400
-    ripe: 300
-    heading: 1100
-    close: 700
-    pasted: 1000
-    weeds: 280
-    seedlings: 30
-    jointing: 200
-    no_crop: 80
-    dappled: 90
-    wrong_scale: 220
-  all: {<<: *held-out, boxes: 2000, heading: 1500, pasted: 1200, stages: 800, masks: 700, weeds: 450, jointing: 350}
+    simulated: 2400
+    wheat: 2200
+    stages: 1400
+    masks: 1000
+    ripe: 900
+    heading: 1800
+    close: 1500
+    pasted: 2200
+    weeds: 800
+    seedlings: 80
+    jointing: 400
+    no_crop: 160
+    dappled: 160
+    wrong_scale: 450
+  all: {<<: *held-out, boxes: 3200, heading: 2400, pasted: 2600, stages: 1600, masks: 1200, weeds: 1100, jointing: 550}

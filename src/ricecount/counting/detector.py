@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ricecount.bundle import Geometry, Thresholds
 from ricecount.counting.scale import Look, patchwork
 from ricecount.detections import Array, Detections
-from ricecount.images.photo import Photo
 from ricecount.images.windows import Window, cover
 from ricecount.runtimes.contract import Runtime
 
@@ -31,7 +30,7 @@ class Detector:
         return cover(width, height, self.window, self.geometry.long_length)
 
     def detect_in(self, pixels: Array, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
-        return self.runtime.detect(self.runtime.load(Photo.open(pixels), 1), windows, thresholds) if windows else []
+        return self.runtime.detect(pixels, windows, thresholds) if windows else []
 
     def look_at_patches(self, patch: Callable[[Window], Array], width: int, height: int, across: int) -> Look:
         picture, filled = patchwork(patch, width, height, across)

@@ -35,7 +35,7 @@ def unwatched(stage: str, product: Any) -> None:
 class Found:
     detections: Detections  # in the pixels of the picture as it is displayed
     gaps: list[str]
-    pixels: Any  # at the working scale: all of a photo, or patches of a mosaic
+    pixels: Array  # at the working scale: all of a photo, or patches of a mosaic
 
 
 class Survey:
@@ -52,7 +52,7 @@ class Survey:
         check_size(picture.width, picture.height, self.most_pixels)
         self._reader = Pyramid(picture) if isinstance(picture, Photo) else picture
         self._is_field = picture.width * picture.height > LARGEST_FRAME
-        self._merged: dict[tuple[float, Thresholds], tuple[Pass, Detections, Any]] = {}
+        self._merged: dict[tuple[float, Thresholds], tuple[Pass, Detections, Array | None]] = {}
 
     def find_scale(self, gsd_mm: float | None = None) -> tuple[float, str | None]:
         picture, geometry = self.picture, self.detector.geometry
@@ -74,14 +74,14 @@ class Survey:
         self.watch("merge", found)
         return Found(done.as_displayed(found), done.gaps, pixels)
 
-    def pass_over(self, scale: float, thresholds: Thresholds) -> tuple[Pass, Any]:
+    def pass_over(self, scale: float, thresholds: Thresholds) -> tuple[Pass, Array | None]:
         """With a photo's pixels at that scale."""
         picture, runtime, scaled_size = self.picture, self.detector.runtime, self.picture.size_at(scale)
         check_size(*scaled_size, self.most_pixels)
         if not isinstance(self._reader, Pyramid):
             return pass_over_mosaic(self.detector, self._reader, scale, thresholds, self.spread), None
         missing, windows = self._reader.missing(scale), self.detector.windows(*scaled_size)
-        pixels = runtime.load(self._reader.ready_for(scale), scale)
+        pixels = self._reader.at(scale).pixels(scale)
         self.watch("decode", None)
         found = runtime.detect(pixels, windows, thresholds)
         return Pass((picture.width, picture.height), scaled_size, windows, found, []).without_gaps(missing), pixels
@@ -110,7 +110,7 @@ class Survey:
         self.watch("infer", None)
         return look
 
-    def _merge(self, scale: float, thresholds: Thresholds) -> tuple[Pass, Detections, Any]:
+    def _merge(self, scale: float, thresholds: Thresholds) -> tuple[Pass, Detections, Array | None]:
         if (scale, thresholds) not in self._merged:
             done, pixels = self.pass_over(scale, thresholds)
             self.watch("infer", None)

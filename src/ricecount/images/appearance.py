@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -22,8 +21,8 @@ class Appearance:
     colour: float  # the mean spread of a pixel's channels, over the mean of its brightest
 
     @classmethod
-    def of(cls, pixels: Any) -> Appearance:
-        """Of an array or a tensor, [height, width, 3]. Blank pixels have no say."""
+    def of(cls, pixels: Array) -> Appearance:
+        """Blank pixels have no say."""
         rows, columns = some_rows(pixels), some_rows(pixels.swapaxes(0, 1))
         sharpness = [value for lines in (rows, columns) if (value := sharpness_along(lines[..., 1])) is not None]
         red, green, blue = np.moveaxis(rows[:, :: max(rows.shape[1] // (4 * LINES), 1)], 2, 0)
@@ -38,9 +37,8 @@ class Appearance:
         )
 
 
-def some_rows(pixels: Any) -> Array:
-    rows = pixels[:: max(len(pixels) // LINES, 1)]
-    return np.asarray(rows if isinstance(rows, np.ndarray) else rows.cpu())
+def some_rows(pixels: Array) -> Array:
+    return pixels[:: max(len(pixels) // LINES, 1)]
 
 
 def sharpness_along(lines: Array) -> float | None:

@@ -20,10 +20,6 @@ class Pyramid:
             self._levels[level] = self.photo.decoded(scale)
         return self._levels[level]
 
-    def ready_for(self, scale: float) -> Photo:
-        """Like `at`, but a file that is not yet decoded for this scale is left to the runtime, which may use a GPU."""
-        return self._levels.get(self.photo.decoding_scale(scale), self.photo)
-
     def missing(self, scale: float) -> Array | None:
         """The transparent pixels at a scale, if there are any."""
         mask = None if self.photo.is_jpeg else self.at(scale).missing

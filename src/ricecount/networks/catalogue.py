@@ -1,8 +1,13 @@
 """Networks by name."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
+from safetensors.torch import load_file
+
+from ricecount.bundle import CARD, WEIGHTS, Card
+from ricecount.errors import ModelError
 from ricecount.networks.contract import Detector
 from ricecount.networks.lite import YoloRiceLite
 from ricecount.networks.options import LiteOptions, TeacherOptions, YoloRiceOptions, options_of
@@ -29,3 +34,12 @@ def build_network(name: str, changes: Mapping[str, Any]) -> Detector:
     if isinstance(options, YoloRiceOptions):
         return YoloRice(options)
     return WRITTEN_HERE[name]() if name in WRITTEN_HERE else PublishedYolo(name)
+
+
+def read_trained(folder: Path) -> tuple[Card, Detector]:
+    if missing := [name for name in (CARD, WEIGHTS) if not (folder / name).is_file()]:
+        raise ModelError(f"{folder} is not a trained model: {missing[0]} is missing")
+    card = Card.model_validate_json((folder / CARD).read_bytes())
+    network = build_network(card.network, card.options)
+    network.load_state_dict(load_file(folder / WEIGHTS))
+    return card, network

@@ -1,7 +1,6 @@
 """YOLOv8's loss for one class, from Ultralytics' parts, with CIoU or MPDIoU for the boxes."""
 
-import math
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -11,6 +10,7 @@ from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox, make_anchors
 
 from ricecount.networks.contract import Detector, Level
+from ricecount.networks.targets import Answer, Targets, around_centres, distances_of, with_answer
 
 BOX_GAIN, DFL_GAIN = 7.5, 1.5
 
@@ -22,15 +22,6 @@ def mpdiou(predicted: Tensor, true: Tensor, diagonal_squared: float) -> Tensor:
     return overlap - corner_distances / diagonal_squared
 
 
-class Targets(NamedTuple):
-    """What each cell should give."""
-
-    boxes: Tensor  # [B, cells, 4]
-    scores: Tensor  # [B, cells, 1]
-    weights: Tensor  # of the box loss, [B, cells, 1]
-    owners: Tensor  # the number of the true box, [B, cells]
-
-
 class DetectionLoss:
     def __init__(
         self,
@@ -40,23 +31,26 @@ class DetectionLoss:
         softness: float = 1,
         crowding: float = 0,
         spread: float = 0,
+        imitation: float = 0,
     ) -> None:
         self.score_gain, self.softness, self.crowding, self.spread = score_gain, softness, crowding, spread
-        self.strides, self.bins, self.box_loss = network.strides, network.bins, box_loss
+        self.strides, self.bins, self.box_loss, self.imitation = network.strides, network.bins, box_loss, imitation
         self.assign = TaskAlignedAssigner(topk=10, num_classes=1, alpha=0.5, beta=6.0, stride=list(self.strides))
         self.distribution_loss = DFLoss(self.bins)
 
-    def __call__(self, levels: list[Level], true_boxes: Tensor) -> dict[str, Tensor]:
+    def __call__(self, levels: list[Level], true_boxes: Tensor, taught: Answer | None = None) -> dict[str, Tensor]:
         """`true_boxes` is [B, N, 4] in pixels, padded with rows of zeros."""
         score_maps, distance_maps = zip(*levels, strict=True)
         logits, raw_distances = _flatten(score_maps).float(), _flatten(distance_maps)  # [B, cells, C]
         centres, strides = make_anchors([level.float() for level in score_maps], self.strides)
 
         if self.spread:
-            targets = _around_centres(centres * strides, strides, true_boxes, self.spread)
+            targets = around_centres(centres * strides, strides, true_boxes, self.spread)
         else:
-            boxes = dist2bbox(self._distances(raw_distances.detach()), centres, xywh=False) * strides
+            boxes = dist2bbox(distances_of(raw_distances.detach(), self.bins), centres, xywh=False) * strides
             targets = self._task_aligned(logits.detach().sigmoid(), boxes, centres * strides, true_boxes)
+        if taught:
+            targets = with_answer(targets, taught, self.strides, self.imitation)
         wanted = targets.scores
         emphasis = torch.ones_like(wanted)
         if self.crowding:
@@ -67,7 +61,7 @@ class DetectionLoss:
         image, cell = targets.weights[..., 0].nonzero(as_tuple=True)
         raw, centres, strides = raw_distances[image, cell].float(), centres[cell], strides[cell]
         target, weight = targets.boxes[image, cell], targets.weights[image, cell] / targets.weights.sum().clamp(min=1)
-        predicted = dist2bbox(self._distances(raw), centres, xywh=False) * strides
+        predicted = dist2bbox(distances_of(raw, self.bins), centres, xywh=False) * strides
         if self.box_loss == "mpdiou":
             rows, columns = score_maps[0].shape[2:]
             fit = mpdiou(predicted, target, (rows**2 + columns**2) * self.strides[0] ** 2)
@@ -84,32 +78,6 @@ class DetectionLoss:
         _, target_boxes, fits, _, owners = self.assign(scores, boxes, cells, classes, true_boxes, present)
         # YOLOv8's targets fall with a box's overlap, so tangled panicles score low even where they are plain to see.
         return Targets(target_boxes, fits**self.softness, fits, owners)
-
-    def _distances(self, raw: Tensor) -> Tensor:
-        if self.bins == 1:
-            return raw.float()
-        shares = raw.unflatten(-1, (4, self.bins)).softmax(-1, dtype=torch.float32)
-        return shares @ torch.arange(self.bins, dtype=torch.float32, device=raw.device)
-
-
-def _around_centres(cells: Tensor, strides: Tensor, true_boxes: Tensor, spread: float) -> Targets:
-    """Scores are a bell over each box, with a flat top.
-
-    YOLOv8 picks ten cells for any box. On a long panicle it is luck which ten, so long panicles score lower than
-    short ones, and no one threshold counts both.
-    """
-    true_boxes = pad(true_boxes, (0, 0, 0, 1))  # a picture may have none
-    middles, sizes = (true_boxes[..., :2] + true_boxes[..., 2:]) / 2, true_boxes[..., 2:] - true_boxes[..., :2]
-    reach = torch.hypot(sizes[:, None] * spread, strides[:, None] * 0.6)  # even a sliver holds a cell
-    distances = ((cells[:, None] - middles[:, None]) / reach).square().sum(-1)  # [B, cells, N + 1]
-    nearest, owners = distances.masked_fill(sizes[:, None, :, 0] <= 0, torch.inf).min(-1)
-    scores = torch.exp(-(nearest**1.5) * math.log(2))
-    weights = scores * (scores > 0.1)
-    # A box's share of the loss grows with its side, not with its area.
-    areas = torch.zeros_like(sizes[..., 0]).scatter_add(1, owners, weights)
-    weights = weights / areas.gather(1, owners).clamp(min=1).sqrt()
-    boxes = true_boxes.gather(1, owners[..., None].expand(-1, -1, 4))
-    return Targets(boxes, scores[..., None], weights[..., None], owners)
 
 
 def disagreement(levels: list[Level]) -> Tensor:

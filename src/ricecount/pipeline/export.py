@@ -1,25 +1,14 @@
 """Turns one model's weights into a tuned bundle."""
 
 import shutil
-from pathlib import Path
 
-from safetensors.torch import load_file
-
-from ricecount.bundle import CARD, WEIGHTS, Card
+from ricecount.bundle import WEIGHTS
 from ricecount.errors import SettingError
 from ricecount.labels.folder import find_labelled
-from ricecount.networks.catalogue import build_network
-from ricecount.networks.contract import Detector
+from ricecount.networks.catalogue import read_trained
 from ricecount.pipeline.params import Params
 from ricecount.training.export import export_bundle
 from ricecount.workspace import Workspace
-
-
-def read_trained(folder: Path) -> tuple[Card, Detector]:
-    card = Card.model_validate_json((folder / CARD).read_bytes())
-    network = build_network(card.network, card.options)
-    network.load_state_dict(load_file(folder / WEIGHTS))
-    return card, network
 
 
 def run(workspace: Workspace, params: Params, name: str) -> None:

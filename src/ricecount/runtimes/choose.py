@@ -1,8 +1,10 @@
 """Which runtime a device gets. Each is imported only when chosen."""
 
 import ctypes
+import logging
 import sys
 from collections.abc import Iterator
+from functools import cache
 from importlib.util import find_spec
 from typing import Literal
 
@@ -26,7 +28,7 @@ def open_runtime(bundle: Bundle, device: str = "auto") -> Runtime:
     if choose_device(device) == "cuda":
         from ricecount.runtimes.pytorch import TorchRuntime
 
-        return TorchRuntime.from_graph(bundle.graph("float32"), "cuda")
+        return TorchRuntime.from_graph(bundle.graph(), "cuda")
     if find_spec("openvino"):
         from ricecount.runtimes.openvino import OpenVinoRuntime
 
@@ -48,9 +50,10 @@ def every_runtime(bundle: Bundle) -> Iterator[tuple[str, Precision, Runtime]]:
 
             yield "ONNX Runtime", precision, OnnxRuntime(bundle.graph(precision))
     if choose_device("auto") == "cuda":
-        yield "CUDA", "float32", open_runtime(bundle, "cuda")
+        yield "CUDA", bundle.card.precision, open_runtime(bundle, "cuda")
 
 
+@cache
 def _why_no_cuda() -> str | None:
     # The driver is asked first, as importing torch takes longer than counting twenty frames.
     try:
@@ -63,4 +66,10 @@ def _why_no_cuda() -> str | None:
         return "the gpu extra is not installed"
     import torch
 
-    return None if torch.cuda.is_available() else "this build of PyTorch cannot use the GPU"
+    try:  # on an older card, PyTorch finds the GPU and then has no kernel for it
+        torch.ones(1, device="cuda").add(1).item()
+    except (AssertionError, RuntimeError) as error:
+        obstacle = f"this build of PyTorch cannot use the GPU ({str(error).splitlines()[0]})"
+        logging.getLogger(__name__).warning("Only the CPU can be used: %s", obstacle)
+        return obstacle
+    return None

@@ -9,7 +9,6 @@ import numpy as np
 from ricecount.bundle import Thresholds
 from ricecount.cores import usable_cores
 from ricecount.detections import Array, Detections
-from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
 from ricecount.runtimes.decode import decode_maps
 from ricecount.runtimes.suppress import suppress
@@ -23,9 +22,6 @@ class CpuRuntime(ABC):
     @abstractmethod
     def infer(self, pixels: Array, window: Window) -> Sequence[Array]:
         """The graph's outputs, computed on one core. They hold until this thread's next call."""
-
-    def load(self, photo: Photo, scale: float) -> Array:
-        return photo.pixels(scale)
 
     def detect(self, pixels: Array, windows: Sequence[Window], thresholds: Thresholds) -> list[Detections]:
         def detect_in(window: Window) -> Detections:

@@ -1,15 +1,29 @@
 """Random training batches, cut from tiles that are kept decoded in memory."""
 
-from collections.abc import Sequence
+import multiprocessing
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
 
+from ricecount.cores import map_in_threads
 from ricecount.datasets.augment import Augmentation, random_view, recolour
 from ricecount.detections import Array, Detections
 from ricecount.labels.folder import LabelledPhoto
+
+
+class Batch(NamedTuple):
+    images: Tensor  # uint8 [count, size, size, 3]
+    boxes: Tensor  # [count, N, 4], padded with zeros
+    originals: Tensor  # the images before their colours changed; of pairs, the first half only
 
 
 class Batches:
@@ -17,20 +31,36 @@ class Batches:
         self.tiles, self.augmentation, self.room = tiles, augmentation, cache_bytes
         self.cache: dict[int, tuple[Array, Detections]] = {}
 
-    def draw(self, count: int, size: int, seed: Sequence[int], pairs: bool = False) -> tuple[Tensor, Tensor]:
-        """uint8 images [count, size, size, 3] and boxes [count, N, 4], padded with zeros. The seed fixes both.
+    def stream(
+        self, count: int, size: int, seed: Sequence[int], pairs: bool, step: int, workers: int
+    ) -> Iterator[Batch]:
+        """The batches from this step on. Workers draw them ahead, and change none of them."""
+        source = self
+        if workers and multiprocessing.get_start_method() == "fork":
+            # Filled first, one cache serves them all.
+            for number, _ in enumerate(map_in_threads(self._tile, range(len(self.tiles)))):
+                if number not in self.cache:
+                    break
+        elif workers:
+            source = Batches(self.tiles, self.augmentation, self.room / workers)
+        steps = _Steps(partial(source.draw, count, size, pairs=pairs), seed)
+        is_pinned = workers > 0 and torch.cuda.is_initialized()
+        return iter(
+            DataLoader(steps, None, sampler=range(step, sys.maxsize), num_workers=workers, pin_memory=is_pinned)
+        )
 
-        With `pairs`, the second half repeats the first, mirrored and coloured anew.
-        """
+    def draw(self, count: int, size: int, seed: Sequence[int], pairs: bool = False) -> Batch:
+        """The seed fixes it. With `pairs`, the second half repeats the first, mirrored and coloured anew."""
         rng = np.random.default_rng(seed)
         views = [self._view(size, rng) for _ in range(max(count // 2, 1) if pairs else count)]
+        originals = np.stack([pixels for pixels, _ in views])
         if pairs:
-            views += [(pixels[:, ::-1].copy(), labels.mirrored(size)) for pixels, labels in views]
+            views += [(cv2.flip(pixels, 1), labels.mirrored(size)) for pixels, labels in views]
         images = [recolour(pixels, self.augmentation, self.augmentation.live, rng) for pixels, _ in views]
         boxes = np.zeros((len(views), max(len(labels) for _, labels in views), 4), np.float32)
         for row, (_, labels) in zip(boxes, views, strict=True):
             row[: len(labels)] = labels.boxes
-        return torch.from_numpy(np.stack(images)), torch.from_numpy(boxes)
+        return Batch(*map(torch.from_numpy, (np.stack(images), boxes, originals)))
 
     def _view(self, size: int, rng: np.random.Generator) -> tuple[Array, Detections]:
         """A mosaic shows panicles cut by a seam, and unlike scenes side by side, as in a stitched picture."""
@@ -57,3 +87,12 @@ class Batches:
             self.room -= pixels.nbytes
             self.cache[index] = pixels, labels
         return pixels, labels
+
+
+@dataclass
+class _Steps(Dataset[Batch]):
+    draw: Callable[[Sequence[int]], Batch]
+    seed: Sequence[int]
+
+    def __getitem__(self, step: int) -> Batch:
+        return self.draw((*self.seed, step))

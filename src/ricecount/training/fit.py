@@ -1,6 +1,7 @@
 """The training loop. It is ours because Ultralytics' trainer leaves a CPU mostly idle and refuses bfloat16 there."""
 
 import os
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -20,8 +21,9 @@ from ricecount.labels.folder import LabelledPhoto
 from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import Detector
 from ricecount.networks.loss import DetectionLoss, disagreement
+from ricecount.networks.targets import answer_of
 from ricecount.training.batches import Batches
-from ricecount.training.device import has_bfloat16, prepare_device
+from ricecount.training.device import drawing_workers, has_bfloat16, prepare_device, usable_gpus
 from ricecount.training.optimizer import build_optimizer
 from ricecount.training.recipe import Recipe
 
@@ -40,6 +42,7 @@ class Job:
     steps: int
     checkpoint: Path  # training resumes from it, so its name must be particular to everything else
     start: Path | None = None  # safetensors weights to begin with
+    teacher: Detector | None = None
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,20 @@ Observer = Callable[[Progress, Detector], None]
 
 def fit(job: Job, observe: Observer, processes: int | None = None) -> Detector:
     """Trains in `processes` processes, by default one a GPU, and returns the network on the CPU."""
-    processes = processes or max(torch.cuda.device_count(), 1)
+    processes = processes or max(usable_gpus(), 1)
     if processes == 1:
         return _train(job, observe, 0, 1)
-    for variable in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
+    for variable in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME") if sys.platform == "linux" else ():
         os.environ.setdefault(variable, "lo")
     with tempfile.TemporaryDirectory() as folder:
         meeting = Path(folder, "meeting").as_uri()
-        helpers = spawn(_help, (job, meeting, processes), processes - 1, join=False, daemon=True)
-        network = _train_together(job, observe, meeting, 0, processes)
-        helpers.join()
+        helpers = spawn(_help, (job, meeting, processes), processes - 1, join=False)
+        try:
+            network = _train_together(job, observe, meeting, 0, processes)
+            helpers.join()
+        finally:  # as daemons they would end by themselves, but could start no workers
+            for helper in helpers.processes:
+                helper.kill()
     return network
 
 
@@ -73,9 +80,8 @@ def _help(index: int, job: Job, meeting: str, processes: int) -> None:
 
 
 def _train_together(job: Job, observe: Observer, meeting: str, rank: int, processes: int) -> Detector:
-    distributed.init_process_group(
-        "nccl" if torch.cuda.is_available() else "gloo", meeting, world_size=processes, rank=rank
-    )
+    backend = "nccl" if usable_gpus() and distributed.is_nccl_available() else "gloo"  # Windows has no NCCL
+    distributed.init_process_group(backend, meeting, world_size=processes, rank=rank)
     try:
         return _train(job, observe, rank, processes)
     finally:
@@ -93,25 +99,30 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
     loss_of = DetectionLoss(
-        network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding, recipe.spread
+        network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding, recipe.spread, recipe.imitation
     )
+    teacher = job.teacher and job.teacher.to(device).eval()
     batches = Batches(job.tiles, job.augmentation, recipe.cache_gb * 2**30 / processes)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
     started, saved = time.monotonic() - seconds, seconds
     losses_seen: dict[str, list[torch.Tensor]] = defaultdict(list)
+    pairs, workers, drawn_size = recipe.consistency > 0, drawing_workers(device, processes), None
     while done < 1:
         rate = recipe.learning_rate * min((done + 1 / job.steps) / WARM_UP, 1, (1 - done) / DECAY)
         for group in optimizer.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["share"]
         # Small samples teach most for their cost, but every cell in them is near a border. Large ones at the end
         # teach the network the inside of a counting window.
         size = recipe.size if done < 1 - FINAL else recipe.final_size
-        count = max(recipe.batch * recipe.size**2 // size**2 // processes, 1)
-        images, boxes = batches.draw(count, size, (recipe.seed, step, rank), pairs=recipe.consistency > 0)
+        if size != drawn_size:
+            count = max(recipe.batch * recipe.size**2 // size**2 // processes, 1)
+            stream, drawn_size = batches.stream(count, size, (recipe.seed, rank), pairs, step, workers), size
+        batch = next(stream)
         with precision:
-            levels = forward(images.to(device).permute(0, 3, 1, 2) / 255)
-        losses = loss_of(levels, boxes.to(device))
+            taught = answer_of(teacher, _as_input(batch.originals, device), pairs) if teacher else None
+            levels = forward(_as_input(batch.images, device))
+        losses = loss_of(levels, batch.boxes.to(device, non_blocking=True), taught)
         if recipe.consistency:
             losses["consistency"] = recipe.consistency * disagreement(levels)
         optimizer.zero_grad()
@@ -139,6 +150,10 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
             _save(job.checkpoint, network, optimizer, (step, seconds, done))
             saved = seconds
     return network.cpu().eval()
+
+
+def _as_input(images: torch.Tensor, device: torch.device) -> torch.Tensor:
+    return images.to(device, non_blocking=True).permute(0, 3, 1, 2) / 255
 
 
 def _save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, place: tuple[int, float, float]) -> None:

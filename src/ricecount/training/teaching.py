@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ricecount.counting.counter import Counter
@@ -11,6 +12,7 @@ from ricecount.networks.contract import ChannelsLast, Detector
 from ricecount.overlap import iob, iou
 from ricecount.runtimes.pytorch import TorchRuntime
 from ricecount.runtimes.suppress import suppress
+from ricecount.training.device import has_bfloat16
 
 FAINTEST = 0.05  # a pass's boxes from this score up have a say
 NESTED = 0.8  # of the smaller box lies in the larger
@@ -19,11 +21,13 @@ NESTED = 0.8  # of the smaller box lies in the larger
 def runtime_of(network: Detector) -> TorchRuntime:
     """Runs a network as it is, without exporting it."""
 
-    def graph(pixels: Tensor) -> Sequence[Tensor]:
-        maps: list[Tensor] = ChannelsLast(network)(pixels.permute(0, 3, 1, 2) / 255)
-        return maps
+    device = next(network.parameters()).device
 
-    return TorchRuntime(graph, next(network.parameters()).device)
+    def graph(pixels: Tensor) -> Sequence[Tensor]:
+        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda" and has_bfloat16(device)):
+            return [maps.float() for maps in ChannelsLast(network)(pixels.permute(0, 3, 1, 2) / 255)]
+
+    return TorchRuntime(graph, device)
 
 
 def label(teacher: Counter, pixels: Array, scales: Sequence[float]) -> Detections:
@@ -37,7 +41,7 @@ def label(teacher: Counter, pixels: Array, scales: Sequence[float]) -> Detection
     found = Detections(found.boxes, scores.mean(axis=0))
     # A part of a panicle overlaps the whole too little for NMS.
     repeats = (iob(found.boxes[:, None], found.boxes[None]) > NESTED) & (found.scores[:, None] < found.scores[None])
-    return found[~repeats.any(axis=1)]
+    return found[repeats.sum(axis=1) == 0]
 
 
 def _flipped_pass(teacher: Counter, pixels: Array, scale: float, number: int) -> Detections:

@@ -17,7 +17,6 @@ from ricecount.datasets.frames import tiled_frame
 from ricecount.datasets.simulate import simulate
 from ricecount.detections import Array, Detections
 from ricecount.evaluation.measures import Outcome, block_counts, measure, rmse
-from ricecount.images.photo import Photo
 from ricecount.images.windows import GRID, Window, cover
 from ricecount.labels.folder import find_labelled
 from ricecount.overlap import iou
@@ -90,13 +89,13 @@ def run(workspace: Workspace, params: Params) -> None:
 
 
 def _detect(counter: Counter, window: int, pixels: Array, truth: Detections) -> _Case:
-    side, loaded = len(pixels), counter.runtime.load(Photo.open(pixels), 1)
+    side = len(pixels)
     layouts = (
         [Window(0, 0, side, side)],
         cover(side, side, window, counter.geometry.long_length),
         [Window(x, y, window, window) for y, x in product(range(0, side, window), repeat=2)],
     )
-    whole, overlapping, abutting = ((at, counter.runtime.detect(loaded, at, counter.thresholds)) for at in layouts)
+    whole, overlapping, abutting = ((at, counter.runtime.detect(pixels, at, counter.thresholds)) for at in layouts)
     return _Case(side, truth, whole[1][0], overlapping, abutting)
 
 
