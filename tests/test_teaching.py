@@ -52,16 +52,18 @@ def test_a_teacher_learns_and_its_backbone_only_at_its_own_rate(backbone, job, r
     assert moved <= job.steps * job.recipe.learning_rate * rate
 
 
-@pytest.mark.parametrize("strides", [(8,), (8, 16)])
-def test_a_teachers_answer_gives_its_boxes_at_each_level_and_mirrors_them_for_pairs(counter, tile, strides):
+@pytest.mark.parametrize(("strides", "zoom"), [((8,), 1), ((8,), 1.25), ((8, 16), 1.1)])
+def test_a_teachers_answer_gives_its_boxes_at_each_level_and_moves_them_for_pairs(counter, tile, strides, zoom):
     pixels = tile[:256, :320]
-    answer = answer_of(read_trained(RICE)[1].eval(), torch.tensor(pixels[None]).permute(0, 3, 1, 2) / 255, pairs=True)
+    answer = answer_of(read_trained(RICE)[1].eval(), torch.tensor(pixels[None]).permute(0, 3, 1, 2) / 255, zoom)
     cells = sum(256 * 320 // stride**2 for stride in strides)
     unlabelled = Targets(torch.zeros(2, cells, 4), *torch.zeros(2, 2, cells, 1), torch.zeros(2, cells))
     targets, expected = with_answer(unlabelled, answer, strides, 1), counter.count(pixels, 1).detections
+    second = expected.mirrored(320).shifted(-160, -128).scaled(zoom, zoom).shifted(160, 128)
+    second = second[(np.abs(second.centres - (160, 128)) < (152, 120)).all(axis=1)]
     last = np.s_[-256 * 320 // strides[-1] ** 2 :]
     assert len(expected) > 5
-    for boxes, scores, truth in zip(targets.boxes, targets.scores, (expected, expected.mirrored(320)), strict=True):
+    for boxes, scores, truth in zip(targets.boxes, targets.scores, (expected, second), strict=True):
         taught = suppress(Detections(boxes[last].numpy(), scores[last, 0].numpy()).above(0.15), 0.4)
         assert match(taught, truth, [0.6]).sum() >= 0.8 * len(truth)
 

@@ -11,6 +11,7 @@ from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.labels.folder import find_labelled, write_labelled
 from ricecount.networks.loss import disagreement
+from ricecount.networks.targets import as_second
 from ricecount.pipeline.params import read_params
 from ricecount.training import fit as fitting
 from ricecount.training.batches import Batches
@@ -71,15 +72,15 @@ def test_two_processes_learn_together(job):
 
 def test_the_image_cache_is_bounded_and_changes_no_batch(job):
     small, large = (Batches(job.tiles, job.augmentation, room) for room in (3_000_000, 1e9))
-    assert all(map(torch.equal, small.draw(40, 64, [1]), large.draw(40, 64, [1])))
+    assert all(map(torch.equal, small.draw(40, 64, [1])[:3], large.draw(40, 64, [1])[:3]))
     assert len(small.cache) == 2
 
 
 @pytest.mark.filterwarnings("ignore:.*(fork|worker)")
 def test_workers_draw_the_batches_that_one_process_would(job):
-    alone, shared = (Batches(job.tiles, job.augmentation, 1e9).stream(4, 64, [1], True, 7, n) for n in (0, 2))
+    alone, shared = (Batches(job.tiles, job.augmentation, 1e9).stream(4, 64, [1], 1.3, 7, n) for n in (0, 2))
     for _, ours, theirs in zip(range(5), alone, shared, strict=False):
-        assert all(map(torch.equal, ours, theirs))
+        assert all(map(torch.equal, ours[:3], theirs[:3]))
 
 
 def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):
@@ -87,7 +88,7 @@ def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):
     for x, y in corners:
         pixels[y : y + 30, x : x + 30] = 255
     write_labelled(tmp_path, "a", pixels, Detections.certain(np.hstack([corners, corners + 30])))
-    images, boxes, _ = Batches(find_labelled(tmp_path), Augmentation(mosaic=1), 1e9).draw(20, 192, [0])
+    images, boxes, *_ = Batches(find_labelled(tmp_path), Augmentation(mosaic=1), 1e9).draw(20, 192, [0])
     for image, labels in zip(images, boxes.round().int(), strict=True):
         insides = [image[y1:y2, x1:x2].float().mean() for x1, y1, x2, y2 in labels if x2 > x1]
         assert len(insides) > 2
@@ -152,21 +153,19 @@ def test_a_mistake_in_params_is_named(tmp_path, right, wrong, cause):
         edited_params(tmp_path, lambda text: text.replace(right, wrong))
 
 
-def test_the_second_half_of_paired_samples_mirrors_the_first_in_other_colours(job):
+@pytest.mark.parametrize("seed", range(4))
+def test_the_second_half_of_paired_samples_is_the_first_mirrored_and_enlarged_in_other_colours(job, seed):
     spoiling = Augmentation(copies=0, exposure=1, saturation=0.3, jpeg=0.5)
-    images, boxes, _ = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [0], pairs=True)
-    for first, second, ours, theirs in zip(images[:4], images[4:].flip(2), boxes[:4], boxes[4:], strict=True):
-        assert not torch.equal(first, second)
-        assert np.corrcoef(first.float().mean(2).ravel(), second.float().mean(2).ravel())[0, 1] > 0.85
-        present = ours.sum(1) > 0
-        assert torch.allclose(
-            ours[present],
-            (theirs[:, [2, 1, 0, 3]] * torch.tensor([-1, 1] * 2) + torch.tensor([128, 0] * 2))[present],
-            atol=1e-3,
-        )
+    images, boxes, originals, zoom = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [seed], pair_zoom=1.5)
+    assert 1 <= zoom <= 1.52
+    expected = as_second(originals.float().mean(3)[:, None], zoom)
+    for first, second, ours, theirs in zip(expected, images[4:], boxes[:4], boxes[4:], strict=True):
+        assert np.corrcoef(first.ravel(), second.float().mean(2).ravel())[0, 1] > 0.85
+        moved = ((ours[:, [2, 1, 0, 3]] - 64) * torch.tensor([-zoom, zoom] * 2) + 64).clamp(0, 128)
+        assert all((moved - box).abs().amax(1).min() < 0.01 for box in theirs if box.any())
 
 
 def test_only_scores_that_differ_between_a_pair_cost():
     logits = torch.randn(2, 1, 4, 6, generator=torch.Generator().manual_seed(0))
-    assert disagreement([(torch.cat([logits, logits.flip(-1)]), None)]) == 0
-    assert disagreement([(torch.cat([logits, logits]), None)]) > 0.01
+    assert disagreement([(torch.cat([logits, logits.flip(-1)]), None)], 1) == pytest.approx(0, abs=1e-9)
+    assert disagreement([(torch.cat([logits, logits]), None)], 1) > 0.01

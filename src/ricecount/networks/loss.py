@@ -10,7 +10,7 @@ from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox, make_anchors
 
 from ricecount.networks.contract import Detector, Level
-from ricecount.networks.targets import Answer, Targets, around_centres, distances_of, with_answer
+from ricecount.networks.targets import Answer, Targets, around_centres, as_second, distances_of, with_answer
 
 BOX_GAIN, DFL_GAIN = 7.5, 1.5
 
@@ -80,10 +80,10 @@ class DetectionLoss:
         return Targets(target_boxes, fits**self.softness, fits, owners)
 
 
-def disagreement(levels: list[Level]) -> Tensor:
-    """How far the scores of a batch's first half are from those of its second, which shows the same mirrored."""
+def disagreement(levels: list[Level], zoom: float) -> Tensor:
+    """How far the scores of a batch's first half are from those of its second, which shows their pairs."""
     halves = [logits.float().sigmoid().chunk(2) for logits, _ in levels]
-    first, second = _flatten(tuple(a for a, _ in halves)), _flatten(tuple(b.flip(-1) for _, b in halves))
+    first, second = _flatten(tuple(as_second(a, zoom) for a, _ in halves)), _flatten(tuple(b for _, b in halves))
     return (first - second).square().sum() / (first + second).detach().sum().clamp(min=1)
 
 

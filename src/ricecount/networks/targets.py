@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, max_pool2d, pad
+from torch.nn.functional import avg_pool2d, grid_sample, max_pool2d, pad
 
 from ricecount.networks.contract import Detector, Level
 
@@ -51,17 +51,26 @@ class Answer(NamedTuple):
 
 
 @torch.no_grad()
-def answer_of(teacher: Detector, images: Tensor, pairs: bool) -> Answer:
-    """With `pairs`, it is followed by its mirror image."""
+def answer_of(teacher: Detector, images: Tensor, zoom: float | None) -> Answer:
+    """With the `zoom` of pairs, it is followed by the same for their second versions."""
     (logits, raw), stride = teacher(images)[0], teacher.strides[0]
     scores, reach = logits.float().sigmoid(), distances_of(raw.movedim(1, -1), teacher.bins).movedim(-1, 1)
-    left, top, right, bottom = reach.unbind(1)
-    if pairs:
-        sides = zip((scores, left, top, right, bottom), (scores, right, top, left, bottom), strict=True)
-        scores, left, top, right, bottom = (torch.cat([own, other.flip(-1)]) for own, other in sides)
     rows, columns = (torch.arange(cells, device=scores.device) + 0.5 for cells in scores.shape[2:])
-    corners = [columns - left, rows[:, None] - top, columns + right, rows[:, None] + bottom]
-    return Answer(scores, torch.stack(corners, 1) * stride, stride)
+    centres = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
+    boxes = torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1) * stride
+    if zoom is None:
+        return Answer(scores, boxes, stride)
+    x, y = (cells * stride / 2 for cells in (len(columns), len(rows)))
+    left, top, right, bottom = as_second(boxes, zoom, "nearest").unbind(1)
+    moved = [x - (right - x) * zoom, y + (top - y) * zoom, x - (left - x) * zoom, y + (bottom - y) * zoom]
+    return Answer(torch.cat([scores, as_second(scores, zoom)]), torch.cat([boxes, torch.stack(moved, 1)]), stride)
+
+
+def as_second(maps: Tensor, zoom: float, mode: str = "bilinear") -> Tensor:
+    """Moves maps [B, C, h, w] of a pair's first version to where the second shows the same: mirrored and enlarged."""
+    rows, columns = ((2 * torch.arange(cells, device=maps.device) + 1 - cells) / cells for cells in maps.shape[2:])
+    places = torch.stack(torch.meshgrid(-columns, rows, indexing="xy"), -1) / zoom
+    return grid_sample(maps, places.expand(len(maps), -1, -1, -1), mode, "border", align_corners=False)
 
 
 def with_answer(targets: Targets, answer: Answer, strides: Sequence[int], share: float) -> Targets:

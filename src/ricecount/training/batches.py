@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from ricecount.cores import map_in_threads
 from ricecount.datasets.augment import Augmentation, random_view, recolour
-from ricecount.detections import Array, Detections
+from ricecount.detections import MIN_VISIBLE, Array, Detections
 from ricecount.labels.folder import LabelledPhoto
 
 
@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     images: Tensor  # uint8 [count, size, size, 3]
     boxes: Tensor  # [count, N, 4], padded with zeros
     originals: Tensor  # the images before their colours changed; of pairs, the first half only
+    zoom: float | None  # of a pair's second image against its first, about the centre; None without pairs
 
 
 class Batches:
@@ -32,7 +33,7 @@ class Batches:
         self.cache: dict[int, tuple[Array, Detections]] = {}
 
     def stream(
-        self, count: int, size: int, seed: Sequence[int], pairs: bool, step: int, workers: int
+        self, count: int, size: int, seed: Sequence[int], pair_zoom: float | None, step: int, workers: int
     ) -> Iterator[Batch]:
         """The batches from this step on. Workers draw them ahead, and change none of them."""
         source = self
@@ -43,24 +44,33 @@ class Batches:
                     break
         elif workers:
             source = Batches(self.tiles, self.augmentation, self.room / workers)
-        steps = _Steps(partial(source.draw, count, size, pairs=pairs), seed)
+        steps = _Steps(partial(source.draw, count, size, pair_zoom=pair_zoom), seed)
         is_pinned = workers > 0 and torch.cuda.is_initialized()
         return iter(
             DataLoader(steps, None, sampler=range(step, sys.maxsize), num_workers=workers, pin_memory=is_pinned)
         )
 
-    def draw(self, count: int, size: int, seed: Sequence[int], pairs: bool = False) -> Batch:
-        """The seed fixes it. With `pairs`, the second half repeats the first, mirrored and coloured anew."""
-        rng = np.random.default_rng(seed)
-        views = [self._view(size, rng) for _ in range(max(count // 2, 1) if pairs else count)]
-        originals = np.stack([pixels for pixels, _ in views])
-        if pairs:
-            views += [(cv2.flip(pixels, 1), labels.mirrored(size)) for pixels, labels in views]
+    def draw(self, count: int, size: int, seed: Sequence[int], pair_zoom: float | None = None) -> Batch:
+        """The seed fixes it.
+
+        With `pair_zoom`, the second half repeats the first: mirrored, coloured anew, and enlarged by up to that much.
+        """
+        rng, zoom = np.random.default_rng(seed), None
+        if pair_zoom is None:
+            views = originals = [self._view(size, rng) for _ in range(count)]
+        else:
+            # One is reduced as much as the other is enlarged. Some keep their pixels, as photos at scale 1 do.
+            outer = size + 2 * round(size * (pair_zoom ** max(rng.uniform(-0.15, 0.5), 0) - 1) / 2)
+            inner = 2 * round(size**2 / outer / 2)
+            wide, zoom = [self._view(outer, rng) for _ in range(max(count // 2, 1))], outer / inner
+            originals, seconds = ([_middle(*view, side, size) for view in wide] for side in (outer, inner))
+            views = originals + [(cv2.flip(pixels, 1), labels.mirrored(size)) for pixels, labels in seconds]
         images = [recolour(pixels, self.augmentation, self.augmentation.live, rng) for pixels, _ in views]
         boxes = np.zeros((len(views), max(len(labels) for _, labels in views), 4), np.float32)
         for row, (_, labels) in zip(boxes, views, strict=True):
             row[: len(labels)] = labels.boxes
-        return Batch(*map(torch.from_numpy, (np.stack(images), boxes, originals)))
+        arrays = np.stack(images), boxes, np.stack([pixels for pixels, _ in originals])
+        return Batch._make([*map(torch.from_numpy, arrays), zoom])
 
     def _view(self, size: int, rng: np.random.Generator) -> tuple[Array, Detections]:
         """A mosaic shows panicles cut by a seam, and unlike scenes side by side, as in a stitched picture."""
@@ -87,6 +97,13 @@ class Batches:
             self.room -= pixels.nbytes
             self.cache[index] = pixels, labels
         return pixels, labels
+
+
+def _middle(pixels: Array, labels: Detections, side: int, size: int) -> tuple[Array, Detections]:
+    """The square of this side in the middle, resized."""
+    start, zoom = (len(pixels) - side) // 2, size / side
+    labels = labels.shifted(-start, -start).clipped(side, side, MIN_VISIBLE).scaled(zoom, zoom)
+    return cv2.resize(pixels[start : start + side, start : start + side], (size, size)), labels
 
 
 @dataclass

@@ -107,7 +107,8 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
 
     started, saved = time.monotonic() - seconds, seconds
     losses_seen: dict[str, list[torch.Tensor]] = defaultdict(list)
-    pairs, workers, drawn_size = recipe.consistency > 0, drawing_workers(device, processes), None
+    pair_zoom = recipe.pair_zoom if recipe.consistency else None
+    workers, drawn_size = drawing_workers(device, processes), None
     while done < 1:
         rate = recipe.learning_rate * min((done + 1 / job.steps) / WARM_UP, 1, (1 - done) / DECAY)
         for group in optimizer.param_groups:
@@ -117,14 +118,14 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
         size = recipe.size if done < 1 - FINAL else recipe.final_size
         if size != drawn_size:
             count = max(recipe.batch * recipe.size**2 // size**2 // processes, 1)
-            stream, drawn_size = batches.stream(count, size, (recipe.seed, rank), pairs, step, workers), size
+            stream, drawn_size = batches.stream(count, size, (recipe.seed, rank), pair_zoom, step, workers), size
         batch = next(stream)
         with precision:
-            taught = answer_of(teacher, _as_input(batch.originals, device), pairs) if teacher else None
+            taught = answer_of(teacher, _as_input(batch.originals, device), batch.zoom) if teacher else None
             levels = forward(_as_input(batch.images, device))
         losses = loss_of(levels, batch.boxes.to(device, non_blocking=True), taught)
-        if recipe.consistency:
-            losses["consistency"] = recipe.consistency * disagreement(levels)
+        if batch.zoom:
+            losses["consistency"] = recipe.consistency * disagreement(levels, batch.zoom)
         optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         for part in network.backbone() if done < recipe.frozen else []:
