@@ -17,7 +17,7 @@ models:
     network: yolo-rice-lite
     start: wheat
     teacher: models/trained/held-out-teacher
-    train: &distilling {steps: 99999, minutes: 5, batch: 96, learning_rate: 0.004, consistency: 3}
+    train: &distilling {steps: 99999, minutes: 5, batch: 96, learning_rate: 0.004, consistency: 8, pair_zoom: 1.5, imitation: 0.6}
   held-out-yolo-rice:
     network: yolo-rice
     teacher: models/trained/held-out-teacher
