@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ricecount.bundle import Thresholds
 from ricecount.counting.merge import merge
 from ricecount.detections import Detections
-from ricecount.images.windows import BLANK, GRID, Window, cover, cut
+from ricecount.images.windows import BLANK, GRID, SIDE_STEP, Window, cover, cut
 from ricecount.overlap import bou, iob, iou, touching_pairs
 from ricecount.runtimes.suppress import suppress
 
@@ -39,7 +39,7 @@ def test_windows_cover_every_pixel_and_cores_partition_the_image(width, height, 
     ):
         starts, stops, core_starts, core_stops = np.array(sorted(spans)).T
         assert starts[0] == 0
-        assert length <= stops[-1] < length + GRID
+        assert length <= stops[-1] < length + (GRID if len(stops) > 1 else SIDE_STEP)
         assert (starts % GRID == 0).all()
         assert (stops[:-1] - starts[1:] >= overlap).all()
         assert (core_stops[:-1] == core_starts[1:]).all()

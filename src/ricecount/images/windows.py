@@ -9,6 +9,8 @@ import numpy as np
 from ricecount.detections import MIN_VISIBLE, Array, Detections
 
 GRID = 32  # the coarsest stride of any network
+SIDE_STEP = 128  # each window shape costs a runtime time and memory, so small pictures share a few
+SMALL_TILE = 256  # up to this side, so much padding would change the count
 BLANK = 114  # the grey that stands for "no picture here", in training and in counting
 
 
@@ -42,7 +44,8 @@ def cover(width: int, height: int, longest: int, overlap: float) -> list[Window]
     """The fewest, smallest equal windows with sides up to `longest` that overlap by `overlap` or more.
 
     Windows start on the networks' grid, so away from its edges each sees what the whole image would have shown.
-    The last ones may pass the image's edge, by less than one cell of that grid.
+    The last ones may pass the image's edge, by less than one cell of that grid. A side that one window spans is
+    rounded up to `SIDE_STEP`, unless it is a small tile's.
     """
     overlap = round_up(overlap)
     longest = max(round_up(longest), 2 * overlap)
@@ -56,9 +59,12 @@ def cover(width: int, height: int, longest: int, overlap: float) -> list[Window]
 
 def _spans(length: int, longest: int, overlap: int) -> tuple[int, list[tuple[int, float, float]]]:
     """Along one axis: the windows' size, and each one's start and core."""
-    count = 1 if length <= longest else math.ceil((length - overlap) / (longest - overlap))
+    if length <= longest:
+        size = length if length <= SMALL_TILE else min(round_up(length, SIDE_STEP), longest)
+        return size, [(0, -math.inf, math.inf)]
+    count = math.ceil((length - overlap) / (longest - overlap))
     size = round_up((length + (count - 1) * overlap) / count)
-    starts = [i * ((length - size) // GRID) // max(count - 1, 1) * GRID for i in range(count)]
+    starts = [i * ((length - size) // GRID) // (count - 1) * GRID for i in range(count)]
     seams = [-math.inf, *((before + size + after) / 2 for before, after in pairwise(starts)), math.inf]
     return size, list(zip(starts, seams, seams[1:], strict=False))
 
