@@ -20,5 +20,6 @@ python:
     - pydantic>=2.9
     - shapely>=2.1
     - simplejpeg>=1.8
+    - uvicorn>=0.36
 envs:
   - {name: BENTOML_DO_NOT_TRACK, value: "true"}

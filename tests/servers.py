@@ -8,6 +8,11 @@ import time
 from contextlib import contextmanager
 
 import httpx
+import psutil
+
+FORM_START = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a.jpg"\r\n\r\n'
+FORM_END = b"\r\n--b--\r\n"
+MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
 
 
 def free_port():
@@ -24,9 +29,9 @@ def wait_for(condition, seconds=90):
 
 
 @contextmanager
-def serving(*command, cwd=None, ready="/readyz", **environment):
+def serving(*command, cwd=None, ready="/readyz", port=None, **environment):
     """Yields a client, with the server as its `process`."""
-    port = free_port()
+    port = port or free_port()
     process = subprocess.Popen([*map(str, command), "--port", str(port)], cwd=cwd, env=os.environ | environment)
 
     def is_ready():
@@ -44,6 +49,21 @@ def serving(*command, cwd=None, ready="/readyz", **environment):
     finally:
         process.terminate()
         process.wait(60)
+
+
+def descendants(service, word):
+    """The server's processes that have this word in their command."""
+    children = psutil.Process(service.process.pid).children(recursive=True)
+    return [child for child in children if child.status() != psutil.STATUS_ZOMBIE and word in child.cmdline()]
+
+
+def announce(service, length):
+    """A connection that has sent only the headers of an upload."""
+    connection = socket.create_connection(("127.0.0.1", service.base_url.port), timeout=30)
+    headers = f"Host: 127.0.0.1\r\nContent-Type: {MULTIPART['Content-Type']}\r\nContent-Length: {length}"
+    headers += f"\r\nAuthorization: {service.headers.get('Authorization')}"
+    connection.sendall(f"POST /count HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+    return connection
 
 
 @contextmanager

@@ -177,13 +177,14 @@ def test_a_version_can_challenge_the_champion_and_lose(workspace, client):
 def test_the_gpu_bento_has_the_gpu_runner_and_torch_and_the_cpu_one_neither(workspace):
     def contents():
         folder = Path(run(*BENTOML, "get", "ricecount:latest", "-o", "path").stdout.strip())
-        services = {service["name"] for service in YAML().load(folder / "bento.yaml")["services"]}
-        return services, "torch" in (folder / "env/python/requirements.txt").read_text().split()
+        return YAML().load(folder / "bento.yaml")["labels"]["runner"], "torch" in (
+            folder / "env/python/requirements.txt"
+        ).read_text().split()
 
     params = (workspace / "params.yaml").read_text()
     for device, expected in (
-        ("cuda", ({"ricecount", "gpu_runner"}, True)),
-        ("cpu", ({"ricecount", "cpu_runner"}, False)),
+        ("cuda", ("gpu_runner", True)),
+        ("cpu", ("cpu_runner", False)),
     ):
         (workspace / "params.yaml").write_text(params.replace("device: cpu", f"device: {device}"))
         assert stages_run(workspace, "--no-run-cache") == ["package"]

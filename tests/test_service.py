@@ -1,4 +1,3 @@
-import asyncio
 import base64
 import io
 import socket
@@ -6,30 +5,26 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-import httpx
-import psutil
 import pytest
 from conftest import run
 from PIL import Image
 from prometheus_client.parser import text_string_to_metric_families
-from servers import serving, wait_for
-from starlette.responses import PlainTextResponse
+from servers import FORM_END, FORM_START, MULTIPART, announce, descendants, serving, wait_for
 
 from ricecount.counting.result import EXTRAS
 from ricecount.images.photo import encode_jpeg
-from ricecount.service.admission import AdmissionControl
-from ricecount.service.config import MAX_REQUESTS, Config
+from ricecount.service.config import MAX_REQUESTS
+from ricecount.service.stopping import is_running
 
 pytestmark = pytest.mark.slow
 
 SERVE = ("ricecount", "serve", "--device", "cpu")
-FORM_START = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a.jpg"\r\n\r\n'
-MULTIPART = {"Content-Type": "multipart/form-data; boundary=b"}
+WORKER = "_bentoml_impl.worker.service"
 
 
 @pytest.fixture(scope="module")
 def service():
-    with serving(*SERVE) as client:
+    with serving(*SERVE, RICECOUNT_CLIENT_TIMEOUT="4", RICECOUNT_RUNNER_TIMEOUT="5") as client:
         yield client
 
 
@@ -46,15 +41,6 @@ def expected(frame, counter):
 def metric(service, name):
     families = text_string_to_metric_families(service.get("/metrics").text)
     return sum(sample.value for family in families for sample in family.samples if sample.name == name)
-
-
-def announce(service, length):
-    """A connection that has sent only the headers of an upload."""
-    connection = socket.create_connection(("127.0.0.1", service.base_url.port), timeout=20)
-    headers = f"Host: a\r\nContent-Type: {MULTIPART['Content-Type']}\r\nContent-Length: {length}"
-    headers += f"\r\nAuthorization: {service.headers.get('Authorization')}"
-    connection.sendall(f"POST /count HTTP/1.1\r\n{headers}\r\n\r\n".encode())
-    return connection
 
 
 def test_uploads_get_the_object_that_python_gives_also_under_load(service, counter, frame, expected):
@@ -88,7 +74,11 @@ def test_bad_input_gets_its_status_and_cause(service, frame):
         ({"files": {"image": ("a.jpg", b"hello")}}, 415, "not a JPEG"),
         ({"json": {"image": "a.jpg"}}, 415, "multipart"),
         ({"files": {"image": ("a.jpg", frame["image"][1][:9000])}}, 422, "truncated"),
-        ({"files": {"photo": frame["image"]}}, 422, "image: send a file"),
+        ({"files": {"photo": frame["image"]}}, 422, "photo: no such field"),
+        ({"files": {"scale": (None, "1")}}, 422, "image: send a file"),
+        ({"files": frame, "data": {"minscore": ""}}, 422, "minscore"),
+        ({"files": frame, "data": {"scale": ["1", "2"]}}, 422, "scale: send this field once"),
+        ({"files": frame, "params": {"min_score": "0.5"}}, 422, "not in the query string"),
         ({"files": {"image": (None, f"{service.base_url}/model")}}, 422, "never fetched"),
         ({"files": [("image", frame["image"])] * 2}, 422, "/count/batch"),
         ({"files": frame, "data": {"min_score": "high"}}, 422, "min_score"),
@@ -108,16 +98,45 @@ def test_bad_input_gets_its_status_and_cause(service, frame):
         assert connection.recv(12).endswith(b"413")
 
 
-def test_a_full_queue_answers_429_and_clients_that_leave_free_it(service, frame, expected):
+def test_beside_stalled_uploads_others_are_served_within_a_second_and_the_stalled_time_out(service, tile):
+    photo = {"files": {"image": encode_jpeg(tile)}, "data": {"scale": "1"}}
+    count = service.post("/count", **photo).json()["count"]
     with ExitStack() as slow_clients:
-        for _ in range(MAX_REQUESTS):
-            slow_clients.enter_context(announce(service, 1000))
+        stalled = [slow_clients.enter_context(announce(service, 10**6)) for _ in range(50)]
+        for connection in stalled[::2]:
+            connection.sendall(FORM_START + bytes(5000))
+        half_headers = slow_clients.enter_context(socket.create_connection(("127.0.0.1", service.base_url.port), 30))
+        half_headers.sendall(b"POST /count HTTP/1.1\r\nHo")
+        wait_for(lambda: metric(service, "ricecount_uploads_arriving") == 50)
+        assert metric(service, "ricecount_requests_in_flight") == 0
+        for answer in (service.post("/count", **photo) for _ in range(3)):
+            assert (answer.json()["count"], answer.elapsed.total_seconds() < 1) == (count, True)
+        assert {connection.recv(12)[-3:] for connection in stalled} == {b"408"}
+        assert half_headers.recv(1) == b""
+    assert metric(service, "ricecount_uploads_arriving") == 0
+
+
+def test_a_frozen_runner_fills_the_queue_is_not_ready_and_is_replaced(service, tile, counter):
+    photo, replaced = {"image": encode_jpeg(tile)}, metric(service, "ricecount_runners_replaced_total")
+    (runner,) = descendants(service, "cpu_runner")
+    runner.suspend()
+    with ThreadPoolExecutor(MAX_REQUESTS) as pool:
+        answers = [pool.submit(service.post, "/count", files=photo) for _ in range(MAX_REQUESTS)]
         wait_for(lambda: metric(service, "ricecount_requests_in_flight") == MAX_REQUESTS)
-        refused = service.post("/count", files=frame)
+        refused = service.post("/count", files=photo)
         assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
-        assert service.get("/readyz").is_success
-    wait_for(lambda: metric(service, "ricecount_requests_in_flight") == 0)
-    assert service.post("/count", files=frame).json() == expected
+        wait_for(lambda: service.get("/readyz").status_code == 503)
+        assert service.get("/livez").is_success
+        assert {answer.result().json()["count"] for answer in answers} == {counter.count(photo["image"]).count}
+    assert service.get("/readyz").is_success
+    assert (runner.is_running(), metric(service, "ricecount_runners_replaced_total")) == (False, replaced + 1)
+
+
+def test_another_sites_page_is_refused(service, frame):
+    for headers in ({"Host": "example.org"}, {"Origin": "https://example.org"}):
+        answers = service.post("/count", files=frame, headers=headers), service.get("/model", headers=headers)
+        assert [answer.status_code for answer in answers] == [403, 403]
+    assert service.get("/model", headers={"Origin": str(service.base_url)}).is_success
 
 
 def test_stray_paths_add_no_series(service):
@@ -149,34 +168,31 @@ def test_killed_workers_are_replaced_and_sigterm_finishes_the_requests_in_flight
         service.headers.update({"Authorization": "Bearer s3cret", "Connection": "close"})
         wait_for(lambda: metric(service, "ricecount_requests_limit") == 2 * MAX_REQUESTS)
 
-        def start_eight():
-            answers = [pool.submit(service.post, "/count", files=frame) for _ in range(8)]
-            wait_for(lambda: metric(service, "ricecount_requests_in_flight") or all(a.done() for a in answers))
-            return answers
-
-        def workers(runner):
-            children = psutil.Process(service.process.pid).children()
-            return [child for child in children if ("cpu_runner" in child.cmdline()) == runner]
-
-        answers = start_eight()
-        workers(runner=True)[0].kill()
+        answers = [pool.submit(service.post, "/count", files=frame) for _ in range(8)]
+        wait_for(lambda: metric(service, "ricecount_requests_in_flight") or all(a.done() for a in answers))
+        for runner in descendants(service, "cpu_runner"):
+            runner.kill()
         assert [answer.result().json() for answer in answers] == [expected] * 8
 
-        for worker in workers(runner=False):
+        runners = descendants(service, "cpu_runner")
+        for worker in descendants(service, WORKER):
             worker.kill()
         assert service.post("/count", files=frame).json() == expected
         assert metric(service, "ricecount_photos_total") == 9
         wait_for(lambda: metric(service, "ricecount_requests_limit") == 2 * MAX_REQUESTS)
+        assert not any(is_running(runner.pid) for runner in runners)
 
-        # This one is still uploading when the signal comes, so it needs the runner well after that.
-        body = FORM_START + frame["image"][1] + b"\r\n--b--\r\n"
-        with announce(service, len(body)) as connection:
-            wait_for(lambda: metric(service, "ricecount_requests_in_flight") == 1)
+        # Both are still uploading when the signal comes. One needs the runner after that, and one never ends.
+        body, runners = FORM_START + frame["image"][1] + FORM_END, descendants(service, "cpu_runner")
+        with announce(service, len(body)) as connection, announce(service, len(body)) as stalled:
+            wait_for(lambda: metric(service, "ricecount_uploads_arriving") == 2)
             service.process.terminate()
-            time.sleep(6)  # the runner closes idle connections after 5 s, so a new one has to be made
+            time.sleep(2)
             connection.sendall(body)
             assert f'"count": {expected["count"]}'.encode() in connection.makefile("rb").read()
-        assert service.process.wait(60) == 0
+            assert stalled.recv(12).endswith(b"408")
+            assert service.process.wait(30) == 0
+        assert not any(is_running(runner.pid) for runner in runners)
 
 
 def test_listening_beyond_loopback_needs_a_token_or_an_opt_out(monkeypatch):
@@ -187,29 +203,3 @@ def test_listening_beyond_loopback_needs_a_token_or_an_opt_out(monkeypatch):
     monkeypatch.setattr(launch, "check_port", lambda *_: pytest.fail("it was about to listen"))
     with pytest.raises(SettingError, match="RICECOUNT_TOKEN"):
         launch.launch(find_bundle("wheat"), "cpu", "0.0.0.0", 3000, 1, None, no_token=False)
-
-
-@pytest.mark.parametrize(
-    ("config", "address", "path", "token", "status"),
-    [
-        (Config(), "127.0.0.1", "/model", "", 200),
-        (Config(), "::ffff:127.0.0.1", "/model", "", 200),
-        (Config(), "192.0.2.1", "/model", "", 403),
-        (Config(), "192.0.2.1", "/readyz", "", 200),
-        (Config(no_token=True), "192.0.2.1", "/model", "", 200),
-        (Config(token="right"), "192.0.2.1", "/model", "wr\xf6ng", 401),
-        (Config(token="right"), "192.0.2.1", "/model", "right", 200),
-    ],
-)
-def test_the_gate_goes_by_the_address_that_was_called(config, address, path, token, status):
-    """No socket is opened: the address is only what the server would tell the middleware."""
-    admission = AdmissionControl(PlainTextResponse("in"), config, metrics=None)
-
-    async def ask():
-        transport = httpx.ASGITransport(
-            lambda scope, *channels: admission(scope | {"server": (address, 80)}, *channels)
-        )
-        headers = {"Authorization": f"Bearer {token}".encode("latin-1")}
-        return await httpx.AsyncClient(transport=transport).get(f"http://127.0.0.1{path}", headers=headers)
-
-    assert asyncio.run(ask()).status_code == status

@@ -12,7 +12,7 @@ def serve(
     host: Annotated[str, Option(help="Any address but loopback needs RICECOUNT_TOKEN or --no-token.")] = "127.0.0.1",
     device: Device = "auto",
     baseline: BaselineFile = None,
-    workers: Annotated[int, Option(min=1, help="Processes that receive uploads. The runner uses every core.")] = 1,
+    workers: Annotated[int, Option(min=1, help="Processes that receive uploads, each with a runner.")] = 1,
     no_token: Annotated[bool, Option("--no-token", help="Let anyone who reaches the host use the service.")] = False,
 ) -> None:
     """Serve the portal, POST /count, /metrics and /readyz."""

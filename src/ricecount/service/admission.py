@@ -1,88 +1,94 @@
-"""Who may come in, and how much at once. Refusals are made here before an upload is read."""
+"""How much may come in at once. What can be refused before an upload is read is refused then."""
 
-import hmac
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ricecount.service.config import MAX_REQUESTS, UPLOADS, Config, is_loopback
+from ricecount.service.callers import check_caller
+from ricecount.service.config import MAX_REQUESTS, UPLOADS, Config
 from ricecount.service.metrics import Metrics
+from ricecount.service.uploads import Uploads, too_large
 
-PUBLIC = ("/", "/livez", "/healthz", "/readyz", "/openapi.json")  # with /portal/: they tell nothing of the operator's
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
 
-def error_response(status: int, cause: str) -> JSONResponse:
-    return JSONResponse({"error": cause}, status, HEADERS.get(status))
+def error_response(error: HTTPException) -> JSONResponse:
+    headers = {**HEADERS.get(error.status_code, {}), **(error.headers or {})}
+    return JSONResponse({"error": error.detail}, error.status_code, headers)
 
 
 class AdmissionControl:
-    def __init__(self, app: ASGIApp, config: Config, metrics: Callable[[], Metrics]) -> None:
-        self.app, self.config, self.metrics, self.admitted = app, config, metrics, 0
+    def __init__(self, app: ASGIApp, config: Config, uploads: Uploads, metrics: Callable[[], Metrics]) -> None:
+        self.app, self.config, self.uploads, self.metrics = app, config, uploads, metrics
+        self.admitted = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
         elif scope["path"] in UPLOADS and scope["method"] == "POST":
-            await self._upload(scope, receive, send)
+            await self._measure(scope, receive, send)
         else:
-            is_public = scope["path"] in PUBLIC or scope["path"].startswith("/portal/")
-            await ((None if is_public else self._stranger(scope)) or self.app)(scope, receive, send)
+            await self._answer(self.app, scope, receive, send)
 
-    def _stranger(self, scope: Scope) -> JSONResponse | None:
-        if self.config.token:
-            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(
-                given.encode("latin-1"), self.config.token.encode()
-            ):
-                return error_response(401, "send the service's token as `Authorization: Bearer TOKEN`")
-        # By the address that was called, so that it holds however the server was started.
-        elif not self.config.no_token and not is_loopback(scope["server"][0]):
-            return error_response(403, "beyond loopback the service needs RICECOUNT_TOKEN, or RICECOUNT_NO_TOKEN=1")
-        return None
+    async def _answer(self, app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            check_caller(scope, self.config)
+            await app(scope, receive, send)
+        except HTTPException as error:
+            await error_response(error)(scope, receive, send)
 
-    def _unfit(self, headers: Headers, limit: int) -> JSONResponse | None:
-        if not headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            return error_response(415, "send photos as files in a multipart/form-data request")
-        if int(headers.get("content-length", 0)) > limit:
-            return error_response(413, _too_large(limit))
-        if self.admitted >= MAX_REQUESTS:
-            return error_response(429, f"the queue is full with {MAX_REQUESTS} requests: try again shortly")
-        return None
-
-    async def _upload(self, scope: Scope, receive: Receive, send: Send) -> None:
-        metrics, limit, started = self.metrics(), UPLOADS[scope["path"]], time.perf_counter()
-        status, received = 500, 0
-
-        async def receive_within_limit() -> Message:
-            """A chunked upload does not say its length beforehand."""
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > limit:
-                raise HTTPException(413, _too_large(limit))
-            return message
+    async def _measure(self, scope: Scope, receive: Receive, send: Send) -> None:
+        status, started = 500, time.perf_counter()
 
         async def send_noting_status(message: Message) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
-        refused = self._stranger(scope) or self._unfit(Headers(scope=scope), limit)
-        self.admitted += not refused
-        metrics.admitted.set(self.admitted)
         try:
-            await (refused or self.app)(scope, receive_within_limit, send_noting_status)
+            await self._answer(self._upload, scope, receive, send_noting_status)
         finally:
-            self.admitted -= not refused
-            metrics.admitted.set(self.admitted)
-            metrics.requests.labels(scope["path"], status).observe(time.perf_counter() - started)
-            metrics.record_if_error(status)
+            self.metrics().record_request(scope["path"], status, time.perf_counter() - started)
+
+    async def _upload(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A request takes its place in the queue only when all of it has arrived."""
+        limit, metrics = UPLOADS[scope["path"]], self.metrics()
+        _check_form(scope, limit)
+        self._check_room()
+        with ExitStack() as arriving, ExitStack() as queued:
+            upload = arriving.enter_context(self.uploads.one_more(receive, limit))
+            arriving.enter_context(metrics.arriving.track_inprogress())
+
+            async def receive_and_queue() -> Message:
+                message = await upload.receive()
+                if message["type"] == "http.request" and not message.get("more_body"):
+                    arriving.close()
+                    self._check_room()
+                    self._admit(1)
+                    queued.callback(self._admit, -1)
+                return message
+
+            await self.app(scope, receive_and_queue, send)
+
+    def _check_room(self) -> None:
+        if self.admitted >= MAX_REQUESTS:
+            raise HTTPException(429, f"the queue is full with {MAX_REQUESTS} requests: try again shortly")
+
+    def _admit(self, more: int) -> None:
+        self.admitted += more
+        self.metrics().admitted.set(self.admitted)
 
 
-def _too_large(limit: int) -> str:
-    return f"this request may have {limit // 2**20} MB at most"
+def _check_form(scope: Scope, limit: int) -> None:
+    headers = Headers(scope=scope)
+    if not headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise HTTPException(415, "send photos as files in a multipart/form-data request")
+    if int(headers.get("content-length", 0)) > limit:
+        raise too_large(limit)
+    if query := scope["query_string"].decode("latin-1"):
+        raise HTTPException(422, f"send options as fields of the form, not in the query string: {query!r}")

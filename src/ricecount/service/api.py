@@ -1,20 +1,22 @@
-"""The services that `ricecount serve` runs and `bentofile.yaml` packages: an API, and one runner behind it."""
+"""The service that `ricecount serve` runs and `bentofile.yaml` packages: an API, with a CPU or a GPU runner behind it.
+
+The runner is the API's own child process. As a second BentoML service it would be stopped before the API has
+finished, never replaced when it hangs, and on Windows it would take pickles from any program on a port.
+"""
 
 import os
 from typing import Any, Literal
 
-import anyio
 import bentoml
 from pydantic import BaseModel
 
-from ricecount.bundle import Bundle
-from ricecount.counting.counter import Counter
 from ricecount.service.admission import AdmissionControl
-from ricecount.service.config import Config
+from ricecount.service.config import RUNNERS, Config
+from ricecount.service.connections import configure_uvicorn
 from ricecount.service.dispatcher import Dispatcher
 from ricecount.service.routes import app
-from ricecount.service.shutdown import outlive_the_api
-from ricecount.service.work import Answer, CountRequest, answer
+from ricecount.service.stopping import stop_in_order
+from ricecount.service.uploads import Uploads
 
 
 class Arguments(BaseModel):
@@ -22,43 +24,41 @@ class Arguments(BaseModel):
 
 
 DEVICE, CONFIG = bentoml.use_arguments(Arguments).device, Config.read()
-# BentoML labels its own metrics by raw path, so stray requests would grow them without bound.
-COMMON = {"metrics": {"enabled": False}, "traffic": {"timeout": 900}}
-RUNNERS: dict[str, dict[str, Any]] = {
-    "cpu": {"name": "cpu_runner"},
-    "cuda": {"name": "gpu_runner", "resources": {"gpu": 1}},
-}
+UPLOADS = Uploads(CONFIG.client_timeout)
+NEEDS: dict[str, Any] = {}
+if DEVICE == "cuda":
+    NEEDS = {
+        "resources": {"gpu": 1},
+        "image": bentoml.images.Image().python_packages("onnx", "torch", "torchvision<0.30"),
+    }
 
-
-# Every declared service starts, so only the chosen runner is declared.
-@bentoml.service(**RUNNERS[DEVICE], **COMMON, logging={"access": {"enabled": False}})
-class Runner:
-    def __init__(self) -> None:
-        self.counter = Counter.open(Bundle.open(CONFIG.bundle), DEVICE)
-        outlive_the_api(RUNNERS[DEVICE]["name"])
-
-    @bentoml.api
-    async def count(self, request: dict[str, Any]) -> dict[str, Any]:
-        return vars(await anyio.to_thread.run_sync(answer, self.counter, CountRequest(**request)))
+configure_uvicorn(CONFIG.client_timeout)
 
 
 @bentoml.service(
     name="ricecount",
     workers=CONFIG.workers,
+    labels={"runner": RUNNERS[DEVICE]},
     # A container's loopback cannot be reached from outside. The middleware asks for a token on any other address.
     http={"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
-    image=bentoml.images.Image().python_packages("onnx", "torch", "torchvision<0.30") if DEVICE == "cuda" else None,
-    **COMMON,
+    metrics={"enabled": False},  # they are labelled by raw path, so stray requests would grow them without bound
+    traffic={"timeout": 900},
+    **NEEDS,
 )
 @bentoml.asgi_app(app)
 class Counting:
-    runner = bentoml.depends(Runner)
-
     def __init__(self) -> None:
-        app.state.dispatcher = Dispatcher(CONFIG, DEVICE, self._ask)
+        self.dispatcher = app.state.dispatcher = Dispatcher(CONFIG, DEVICE)
+        stop_in_order(CONFIG, UPLOADS, self.dispatcher.metrics.quiet_for)
 
-    async def _ask(self, request: CountRequest) -> Answer:
-        return Answer(**await self.runner.count(vars(request)))
+    async def __is_ready__(self) -> bool:
+        return self.dispatcher.supervisor.is_ready
+
+    @bentoml.on_shutdown
+    def stop_runner(self) -> None:
+        self.dispatcher.supervisor.stop()
 
 
-Counting.add_asgi_middleware(AdmissionControl, config=CONFIG, metrics=lambda: app.state.dispatcher.metrics)  # type: ignore[attr-defined]
+Counting.add_asgi_middleware(  # type: ignore[attr-defined]
+    AdmissionControl, config=CONFIG, uploads=UPLOADS, metrics=lambda: app.state.dispatcher.metrics
+)

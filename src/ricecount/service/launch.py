@@ -1,6 +1,7 @@
 """Starts the service in this process, after checking what a worker could report only with a traceback and a restart."""
 
 import os
+import signal
 import socket
 import tempfile
 from pathlib import Path
@@ -29,14 +30,24 @@ def launch(
             "BUNDLE": bundle.folder.resolve(),
             "BASELINE": baseline and baseline.resolve(),
             "NO_TOKEN": no_token,
+            "LAUNCHER": os.getpid(),
         }
         os.environ.update({f"RICECOUNT_{name}": str(value) for name, value in settings.items() if value})
         os.environ.update(BENTOML_HOME=home, RICECOUNT_WORKERS=str(workers))
         import bentoml  # noqa: F401 - if the extra is missing, this is the name to report
         from bentoml_cli.cli import cli
 
+        _stop_on_hangup()
         where = ["--host", host, "--port", str(port), "--working-dir", home]
         cli(["serve", "ricecount.service.api:Counting", *where, "--arg", f"device={device}"])
+
+
+def _stop_on_hangup() -> None:
+    """BentoML's process manager would take a closed terminal for a request to reload. `nohup` is honoured."""
+    from circus.sighandler import SysHandler
+
+    is_ignored = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    SysHandler.handle_hup = (lambda _: None) if is_ignored else SysHandler.quit
 
 
 def check_port(host: str, port: int) -> None:

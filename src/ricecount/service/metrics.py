@@ -3,21 +3,24 @@
 prometheus_client keeps them in one file a process, in the folder that BentoML names in the environment.
 """
 
+import math
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
 
 from ricecount.service.config import UPLOADS
+from ricecount.service.stopping import is_running
 from ricecount.service.work import Answer
 
 CAUSES = {
     400: "bad_request",
     401: "no_token",
     403: "no_token",
+    408: "stalled_upload",
     413: "too_large",
     415: "not_an_image",
     422: "bad_input",
@@ -26,7 +29,9 @@ CAUSES = {
     503: "runner_down",
 }
 STAGES = ("queue", "decode", "infer", "merge")
-SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.015, 0.025, 0.05, 0.1, 0.15, 0.25, 0.4, 0.6, 1, 1.5, 2.5, 5, 10, 30, 120)
+# A percentile is known only to its bucket, so each is at most a third wider than the last.
+TENFOLD = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+SECONDS = (*(round(step * 10.0**power, 5) for power in range(-3, 2) for step in TENFOLD), 100, 120, 300, 900)
 SHARES = tuple(step / 20 for step in range(1, 21))
 SIGNAL_BUCKETS = {
     "brightness": SHARES,
@@ -52,7 +57,12 @@ class Metrics:
         }
         self.waiting = Gauge("ricecount_queue_depth", "Photos waiting for the runner", multiprocess_mode="livesum")
         self.admitted = Gauge("ricecount_requests_in_flight", "Requests admitted", multiprocess_mode="livesum")
+        self.arriving = Gauge("ricecount_uploads_arriving", "Uploads still arriving", multiprocess_mode="livesum")
         self.room = Gauge("ricecount_requests_limit", "Requests admitted at most", multiprocess_mode="livesum")
+        self.runner_up = Gauge("ricecount_runner_up", "Whether every runner answers", multiprocess_mode="livemin")
+        self.replaced = Counter("ricecount_runners_replaced", "Runners that died or hung")
+        self._last_request = -math.inf
+        Gauge("ricecount_start_time_seconds", "When the counters were zero", multiprocess_mode="min").set(time.time())
         model_info = Gauge("ricecount_model_info", "The served model", ["model", "device"], multiprocess_mode="livemax")
         model_info.labels(model, device).set(1)
         # A rate misses the first step of a series that did not start at zero.
@@ -64,6 +74,14 @@ class Metrics:
             self.errors.labels(cause)
         for signal in ranges:
             self.unusual.labels(signal)
+
+    def record_request(self, endpoint: str, status: int, seconds: float) -> None:
+        self.requests.labels(endpoint, status).observe(seconds)
+        self.record_if_error(status)
+        self._last_request = time.monotonic()
+
+    def quiet_for(self) -> float:
+        return time.monotonic() - self._last_request
 
     def record_if_error(self, status: int) -> None:
         if status in CAUSES:
@@ -81,24 +99,11 @@ class Metrics:
                 self.unusual.labels(name).inc()
 
 
-def live_api_workers() -> list[int]:
-    """Only they keep gauges. Those of a dead one are dropped, or its requests would stay in flight for ever."""
-    live = []
-    for path in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("gauge_livemax_*.db"):
-        pid = int(path.stem.rsplit("_", 1)[1])
-        try:
-            running = psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            running = False
-        if running:
-            live.append(pid)
-        else:
-            with suppress(FileNotFoundError):  # another worker got there first
-                multiprocess.mark_process_dead(pid)
-    return live
-
-
 def exposition() -> bytes:
-    live_api_workers()
+    # The gauges of a dead worker are dropped, or its requests would stay in flight for ever.
+    for path in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("gauge_livemax_*.db"):
+        if not is_running(pid := int(path.stem.rsplit("_", 1)[1])):
+            with suppress(OSError):  # another worker got there first, or is reading them on Windows
+                multiprocess.mark_process_dead(pid)
     multiprocess.MultiProcessCollector(registry := CollectorRegistry())
     return generate_latest(registry)

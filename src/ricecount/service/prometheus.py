@@ -1,10 +1,14 @@
 """Runs Prometheus on loopback, with the configuration that the compose file uses."""
 
+import os
 import shutil
 import subprocess
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -14,6 +18,7 @@ from ricecount.service.config import Config
 from ricecount.service.launch import check_port
 
 HOST = "127.0.0.1"
+LINGER_SECONDS = 5  # for one more scrape, and the rules after it
 
 
 @contextmanager
@@ -39,8 +44,20 @@ def watching(monitoring: Path, service_port: int, port: int, history: Path) -> I
             "web.user-assets": monitoring / "dashboards",
             "log.level": "warn",
         }
-        with subprocess.Popen([program, *(f"--{name}={value}" for name, value in options.items())]) as process:
-            try:
-                yield
-            finally:
-                process.terminate()
+        tethered = [sys.executable, "-P", "-m", "ricecount.service.tether", program]
+        command = [*tethered, *(f"--{name}={value}" for name, value in options.items())]
+        os.environ.setdefault("RICECOUNT_LINGER", str(LINGER_SECONDS))
+        # In a session of its own, so that after Ctrl+C it outlasts the service. Leaving the block closes the pipe.
+        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
+            while not _is_ready(port):
+                if process.poll() is not None:
+                    raise SettingError(f"Prometheus stopped, as it says above. Does another one use {history}?")
+                time.sleep(0.05)
+            yield
+
+
+def _is_ready(port: int) -> bool:
+    with suppress(OSError), closing(HTTPConnection(HOST, port, timeout=5)) as connection:
+        connection.request("GET", "/-/ready")
+        return connection.getresponse().status == 200
+    return False

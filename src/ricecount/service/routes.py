@@ -5,11 +5,13 @@ the file on the event loop.
 """
 
 import asyncio
+import mimetypes
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import anyio
-from fastapi import FastAPI, Form, Request, Response, Security, UploadFile
+from fastapi import Depends, FastAPI, Form, Request, Response, Security, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
@@ -31,19 +33,37 @@ ONLY_OURS = "default-src 'self'; connect-src 'self' data:; img-src 'self' blob: 
 JSON, MULTIPART = "application/json", "multipart/form-data"
 TOKEN = [Security(HTTPBearer(auto_error=False))]  # for the document; the middleware checks it
 
+# On Windows these come from the registry, where a script is often text/plain. Browsers then refuse it.
+for suffix, kind in {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}.items():
+    mimetypes.add_type(kind, suffix)
+
 # The usual documentation pages load their scripts from a CDN.
 app = FastAPI(title="ricecount", version=__version__, docs_url=None, redoc_url=None)
 app.mount("/portal", StaticFiles(directory=PORTAL))
 
 
-@app.post("/count", response_model=Counted, responses=refusals(), dependencies=TOKEN)
+async def check_fields(request: Request) -> None:
+    """FastAPI passes over an unknown field that is empty, and takes the last of a repeated one."""
+    for name, times in Counter(name for name, _ in (await request.form()).multi_items()).items():
+        if name not in OnePhoto.model_fields:
+            raise HTTPException(422, f"{name}: no such field. The fields are {', '.join(OnePhoto.model_fields)}")
+        if times > 1 and name != "image":
+            raise HTTPException(422, f"{name}: send this field once, not {times} times")
+
+
+@app.post("/count", response_model=Counted, responses=refusals(), dependencies=[*TOKEN, Depends(check_fields)])
 async def count(request: Request, form: Annotated[OnePhoto, Form(media_type=MULTIPART)]) -> Response:
     """Counts the panicles in one photo."""
     answer = await request.app.state.dispatcher.count(form.image[0], _request_of(form))
     return Response(answer.body, answer.status, media_type=JSON)
 
 
-@app.post("/count/batch", response_model=Batch, responses=refusals(), dependencies=TOKEN)
+@app.post("/count/batch", response_model=Batch, responses=refusals(), dependencies=[*TOKEN, Depends(check_fields)])
 async def count_batch(request: Request, form: Annotated[ManyPhotos, Form(media_type=MULTIPART)]) -> Response:
     """Counts many photos, and answers in their order. One that fails gets an `error`, and stops nothing."""
     dispatcher: Dispatcher = request.app.state.dispatcher
@@ -79,9 +99,7 @@ async def portal() -> Response:
 
 @app.exception_handler(HTTPException)
 async def refuse(request: Request, error: HTTPException) -> Response:
-    response = error_response(error.status_code, error.detail)
-    response.headers.update(error.headers or {})
-    return response
+    return error_response(error)
 
 
 @app.exception_handler(RequestValidationError)
@@ -91,7 +109,7 @@ async def refuse_fields(request: Request, error: RequestValidationError) -> Resp
         return f"{field}: {wanted if field == 'image' else message}"
 
     faults = {explain(str(fault["loc"][1] if fault["loc"][1:] else "image"), fault["msg"]) for fault in error.errors()}
-    return error_response(422, "; ".join(sorted(faults)))
+    return error_response(HTTPException(422, "; ".join(sorted(faults))))
 
 
 def _request_of(options: Options) -> CountRequest:

@@ -77,11 +77,12 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     meanings = {
         400: "The form is malformed",
         401: "The token is missing or wrong",
-        403: "Beyond loopback, the service was started without a token",
+        403: "Without a token: a call beyond loopback, by a foreign name, or from another site's page",
+        408: "The upload stalled",
         413: "Too many bytes or pixels",
         415: "Not a multipart form, or not an image",
-        422: "A damaged or too coarse image, or a wrong field",
+        422: "A damaged or too coarse image, a wrong field, or a query string",
         429: "The queue is full; see Retry-After",
-        503: "The runner stopped",
+        503: "The runner kept stopping or hanging",
     }
     return {status: {"model": Refused, "description": meanings[status]} for status in statuses or meanings}

@@ -21,7 +21,7 @@ STATUSES: dict[type[Exception], int] = {ImageTooLargeError: 413, NotAnImageError
 @dataclass(frozen=True)
 class CountRequest:
     name: str | None
-    data: bytes  # the file: calls between services are pickled, and decoded pixels are several times larger
+    data: bytes  # the file: it goes through a pipe, and decoded pixels are several times larger
     options: dict[str, Any] = field(default_factory=dict)  # for `Options`
     overlay: bool = False
     picture: bool = False
