@@ -1,7 +1,7 @@
 # For compose.yaml. `ricecount monitor` uses it too, with its own target and token.
 global:
-  scrape_interval: 5s
-  evaluation_interval: 5s
+  scrape_interval: 2s
+  evaluation_interval: 2s
 
 rule_files: [rules.yml]
 
