@@ -1,6 +1,7 @@
 """Which files in a folder are the user's."""
 
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -59,6 +60,8 @@ def side_files(picture: Path) -> list[Path]:
 def short_names(photos: Iterable[Path]) -> dict[Path, Path]:
     """Each photo's path below the folder that all share, so that equal names in two folders stay apart."""
     places = {photo: _place(photo) for photo in photos}
+    if len({place.drive.lower() for place in places.values()}) > 1:  # no folder is shared, so names start at the drive
+        return {photo: Path(*re.findall(r"[\w-]+", place.drive), *place.parts[1:]) for photo, place in places.items()}
     root = os.path.commonpath([place.parent for place in places.values()])
     return {photo: place.relative_to(root) for photo, place in places.items()}
 
