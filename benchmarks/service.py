@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -24,10 +25,10 @@ from benchmarks.processes import run
 from ricecount.images.find import find_photos
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.pipeline.files import write_json
-from tests.servers import free_port, serving, wait_for
+from tests.servers import announce, free_port, serving, wait_for
 
 RESULTS = Path(__file__).parent / "results"
-CLIENTS, SECONDS, FRAMES = 32, 120, 60
+CLIENTS, SECONDS, FRAMES, STALLED = 32, 120, 60, 50
 
 
 def post(client, data: bytes) -> httpx.Response:
@@ -47,6 +48,15 @@ def tile_milliseconds(client, tiles: list[bytes]) -> dict:
     return {f"p{share}": round(1000 * np.percentile(seconds, share), 1) for share in (50, 95)}
 
 
+def beside_stalled_uploads(client, frames: list[bytes]) -> dict:
+    with ExitStack() as connections:
+        for _ in range(STALLED):
+            connections.enter_context(announce(client, 10**7))
+        return {
+            "slowest_frame_s": round(max(post(client, f).raise_for_status().elapsed.total_seconds() for f in frames), 2)
+        }
+
+
 def crowd(client, frames: list[bytes]) -> dict:
     counter, end = ricecount.load("wheat", "cpu"), time.monotonic() + SECONDS
     right, outcomes = [counter.count(data, 1).count for data in frames], []
@@ -64,7 +74,7 @@ def crowd(client, frames: list[bytes]) -> dict:
         senders = pool.map(send, range(CLIENTS))
         while time.monotonic() < end:
             ready.append(client.get("/readyz").raise_for_status().elapsed.total_seconds())
-            megabytes.append(sum(p.memory_info().rss for p in (server, *server.children())) / 2**20)
+            megabytes.append(sum(p.memory_info().rss for p in (server, *server.children(recursive=True))) / 2**20)
             time.sleep(0.25)
         list(senders)
     peaks = [round(quarter.max()) for quarter in np.array_split(megabytes, 4)]
@@ -110,6 +120,7 @@ def main(workspace: Path, folders: list[Path], scratch: Path) -> None:
     with serving("ricecount", "serve", "--model", "wheat") as client:
         rates["rest"] = frames_per_second(client, frames, FRAMES, clients=4)
         results |= {"tile_ms": tile_milliseconds(client, tiles), "crowd": crowd(client, frames)}
+        results["beside_stalled_uploads"] = beside_stalled_uploads(client, frames)
 
     checkpoint = write_checkpoint(workspace / "models/studies/candidates/yolov8n", scratch)
     plain = ("bentoml", "serve", "benchmarks.plain_service:Plain", "--host", "127.0.0.1")
