@@ -27,6 +27,15 @@ def runner_command(name: str) -> list[str]:
     return [sys.executable, "-P", "-m", "ricecount.service.runner", name]
 
 
+def _widen(pipe: IO[bytes]) -> None:
+    """After each pipeful of a photo, the runner waits its turn among the counting threads."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # beyond this user's limit
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+
+
 class RunnerProcess:
     """Its pipes are served by threads, since the event loop that Windows needs here cannot wait on one."""
 
@@ -36,6 +45,7 @@ class RunnerProcess:
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.getenv("PYTHONPATH")]))
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self.requests, self.replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
+        _widen(self.requests)
         self.writer, self.reader = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self.numbers = itertools.count()
         self.awaited: dict[int, asyncio.Future[Answer | None]] = {}
