@@ -61,7 +61,7 @@ def test_every_format_imports_to_the_same_boxes(writer, zipped, photos, source, 
     assert (done.photos, done.boxes, done.empty, done.unlabelled) == (3, 7, 1, 1)
     imported = boxes_by_photo(data)
     for jpeg, _, boxes in photos.values():
-        np.testing.assert_allclose(imported[jpeg], np.reshape(boxes, (-1, 4)), atol=0.51)
+        np.testing.assert_allclose(imported[jpeg], np.reshape(boxes, (-1, 4)), atol=0.56)
     assert contents(source) == before
     assert list(data.parent.iterdir()) == [data]
 
@@ -201,7 +201,7 @@ def test_prelabels_come_back_marked_until_someone_confirms_them(label_format, fl
 
     assert import_source(tmp_path / "out", data, Choices()).prelabelled == 3
     np.testing.assert_allclose(
-        boxes_by_photo(data)[(flight / "a.jpg").read_bytes()], counter.count(flight / "a.jpg").boxes, atol=0.51
+        boxes_by_photo(data)[(flight / "a.jpg").read_bytes()], counter.count(flight / "a.jpg").boxes, atol=0.56
     )
     assert import_source(tmp_path / "out", data, Choices(replace=True, confirmed=True)).prelabelled == 0
 

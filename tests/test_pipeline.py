@@ -37,7 +37,7 @@ def installed(tmp_path_factory):
     others = [each for each in os.get_exec_path() if Path(each) != Path(sys.executable).parent]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", os.pathsep.join([str(environment.bin), *others]))
-        for switch in SWITCHES:  # a user's shell does not have them
+        for switch in (*SWITCHES, "PYTHONPATH"):  # a user's shell does not have them
             patch.delenv(switch, raising=False)
         yield environment
 
