@@ -66,7 +66,6 @@ def test_a_photo_is_found_by_its_url(reference):
         ({"t.json": json.dumps([TASK | {"annotations": [{"result": [SHAPE | {"type": "brush"}]}]}])}, "found 'brush'"),
         ({"v.json": '{"a.jpg1": {"regions": [{"shape_attributes": {}}]}}'}, "v.json is from VIA.*export .* COCO"),
         ({"v.xml": "<annotations><track/></annotations>"}, "v.xml is CVAT for video.*CVAT for images"),
-        ({"m.xml": "<CellCounter_Marker_File/>"}, "m.xml is from ImageJ"),
         ({"b.csv": "image,xmin,ymin,xmax,ymax\n"}, "b.csv is a table of boxes"),
     ],
 )

@@ -6,14 +6,24 @@ from typing import Annotated, Any, Literal
 import typer
 
 import ricecount
-from ricecount.cli.options import AreaM2, Bands, Device, GsdMm, HeightM, MinScore, Model, Region, Regions, Scale
-
-
-def _trial(text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Orthomosaics and plots", **more)
-
-
-_FILE = {"exists": True, "dir_okay": False}
+from ricecount.cli.options import (
+    AreaM2,
+    Bands,
+    Book,
+    BookColumn,
+    CheckLayout,
+    Device,
+    GsdMm,
+    HeightM,
+    MinScore,
+    Model,
+    PlotColumn,
+    PlotLayer,
+    Plots,
+    Region,
+    Regions,
+    Scale,
+)
 
 
 def count(
@@ -37,12 +47,12 @@ def count(
     area_m2: AreaM2 = None,
     bands: Bands = None,
     regions: Regions = None,
-    plots: Annotated[Path | None, _trial("Plot outlines: GeoJSON, GeoPackage, shapefile or KML.", **_FILE)] = None,
-    plot_column: Annotated[str | None, _trial("The field of --plots that holds the plot ids.")] = None,
-    plot_layer: Annotated[str | None, _trial("The layer of --plots that holds them.")] = None,
-    book: Annotated[Path | None, _trial("A CSV or xlsx to join.", "--book", "--field-book", **_FILE)] = None,
-    book_column: Annotated[str | None, _trial("The column of --book that holds the plot ids.")] = None,
-    check_layout: Annotated[bool, _trial("Refuse a book whose rows and columns differ from the plots'.")] = True,
+    plots: Plots = None,
+    plot_column: PlotColumn = None,
+    plot_layer: PlotLayer = None,
+    book: Book = None,
+    book_column: BookColumn = None,
+    check_layout: CheckLayout = True,
 ) -> None:
     """Count the panicles in photos and orthomosaics. The exit status is 1 if any could not be counted."""
     from ricecount.cli.printing import print_json, print_tables

@@ -8,20 +8,30 @@ import ricecount
 from ricecount.cli.options import (
     AreaM2,
     Bands,
+    Book,
+    BookColumn,
+    CheckLayout,
     Classes,
     Column,
+    Counts,
     Device,
     GsdMm,
     HeightM,
+    InField,
     LabelFormat,
     MinScore,
     Model,
+    PlotColumn,
+    PlotLayer,
+    Plots,
     Region,
+    Regions,
     Scale,
 )
 
 TITLES = {
     "photos": "Photos",
+    "plots": "Plots",
     "panicles": "True panicles",
     "precision": "Precision",
     "recall": "Recall",
@@ -36,17 +46,18 @@ TITLES = {
     "mape": "Count MAPE, %",
     "bias": "Count bias",
     "rank_correlation": "Rank correlation",
+    "visible_share": "Counted / in the field",
     "block_rmse": "Count RMSE in blocks",
 }
 
 
 def evaluate(
-    dataset: Annotated[Path, typer.Argument(help="A folder of labelled photos.", exists=True, file_okay=False)],
+    dataset: Annotated[
+        Path, typer.Argument(help="A folder of labelled photos; with --counts, of any, or a mosaic.", exists=True)
+    ],
     model: Model = ricecount.DEFAULT_MODEL,
-    counts: Annotated[
-        Path | None,
-        typer.Option(help="A CSV or xlsx of counts made by hand, in place of labels.", exists=True, dir_okay=False),
-    ] = None,
+    counts: Counts = None,
+    in_field: InField = False,
     column: Column = None,
     classes: Classes = None,
     label_format: LabelFormat = None,
@@ -65,20 +76,34 @@ def evaluate(
     region: Region = None,
     area_m2: AreaM2 = None,
     bands: Bands = None,
+    regions: Regions = None,
+    plots: Plots = None,
+    plot_column: PlotColumn = None,
+    plot_layer: PlotLayer = None,
+    book: Book = None,
+    book_column: BookColumn = None,
+    check_layout: CheckLayout = True,
 ) -> None:
     """Measure a model against labelled photos, or against counts made by hand."""
     from rich.console import Console
     from rich.table import Table
 
     from ricecount.counting.options import Options
-    from ricecount.evaluation.compare import against_counts, against_labels
+    from ricecount.errors import SettingError
+    from ricecount.evaluation.compare import against_labels
     from ricecount.results.comparison import write_comparison
+    from ricecount.trial.comparing import against_counts
+    from ricecount.trial.inputs import PlotFiles
 
     ground = {"gsd_mm": gsd_mm, "height_m": height_m, "region": region, "area_m2": area_m2}
     options = Options.of(scale=scale, min_score=min_score, bands=bands, **ground)
+    outlines = {"plots": plots, "plot_column": plot_column, "plot_layer": plot_layer, "check_layout": check_layout}
+    files = PlotFiles.of(regions=regions, book=book, book_column=book_column, **outlines)
+    if not counts and (in_field or files != PlotFiles() or not dataset.is_dir()):
+        raise SettingError("a single picture, --in-field, --regions, --plots and --book need --counts")
     counter = ricecount.load(model, device)
     if counts:
-        comparison = against_counts(counter, dataset, counts, column, options)
+        comparison = against_counts(counter, dataset, counts, column, in_field, options, files)
         out = out or Path("evaluation")
     else:
         comparison = against_labels(counter, dataset, classes or [], label_format, options)
@@ -87,8 +112,9 @@ def evaluate(
         typer.echo(f"The counts and their scatter plot are in {out}.", err=True)
     for note in comparison.notes:
         typer.echo(f"Note: {note}", err=True)
-    if flagged := sum(bool(tally.flags) for tally in comparison.counted):
-        typer.echo(f"Note: {flagged} of {len(comparison.photos)} photos are flagged; --out lists them.", err=True)
+    if flagged := sum(bool(row["flags"]) for row in comparison.rows):
+        kind = "plots" if "plots" in comparison.measures else "photos"
+        typer.echo(f"Note: {flagged} of {len(comparison.rows)} {kind} are flagged; --out lists them.", err=True)
     if as_json:
         print(json.dumps({"model": counter.model, **comparison.measures}))
         return

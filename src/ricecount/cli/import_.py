@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import ricecount
 from ricecount.cli.options import Classes, Column, LabelFormat
 
 
@@ -22,11 +23,17 @@ def import_(
     name: Annotated[str | None, Option(help="The new folder in data/; by default the source's name.")] = None,
     replace: Annotated[bool, Option("--replace", help="Replace an earlier import of that name.")] = False,
     credit: Annotated[str, Option(help="What the photos show, who made them and their terms, for model cards.")] = "",
+    model: Annotated[
+        str | None, Option(help="The model that gives points their sizes.", show_default="the champion, or else rice")
+    ] = None,
 ) -> None:
     """Copy labelled photos into this workspace's data/."""
+    from ricecount.bundle import CARD
     from ricecount.datasets.importing import Choices, import_source
     from ricecount.workspace import Workspace
 
+    workspace = Workspace.find()
+    sizer = model or ("champion" if (workspace.champion / CARD).exists() else ricecount.DEFAULT_MODEL)
     choices = Choices(
         name=name,
         classes=classes or [],
@@ -38,8 +45,9 @@ def import_(
         confirmed=confirmed,
         skip_faulty=skip_faulty,
         replace=replace,
+        sizer=lambda: ricecount.load(sizer),
     )
-    done = import_source(source, Workspace.find().data, choices)
+    done = import_source(source, workspace.data, choices)
     for fault in done.skipped:
         print(f"Skipped: {fault}")
     print(f"Imported {done.photos} photos with {done.boxes} boxes from {done.format} labels into {done.folder}.")

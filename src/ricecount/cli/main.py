@@ -8,6 +8,7 @@ import typer
 
 from ricecount import __version__
 from ricecount.cli.baseline import baseline
+from ricecount.cli.calibrate import calibrate
 from ricecount.cli.count import count
 from ricecount.cli.evaluate import evaluate
 from ricecount.cli.import_ import import_
@@ -31,7 +32,10 @@ EXTRAS = {
 }
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-COMMANDS = (count, plots, evaluate, speed, suggest, serve, monitor, baseline, init, import_, sample, runs, promote)
+COMMANDS = (
+    *(count, calibrate, plots, evaluate, speed, suggest),
+    *(serve, monitor, baseline, init, import_, sample, runs, promote),
+)
 for command in COMMANDS:
     app.command(command.__name__.rstrip("_"))(command)
 

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -15,10 +15,17 @@ Classes = Annotated[
     list[str] | None, Option("--class", help="A class to count, where labels have several. Repeatable.")
 ]
 LabelFormat = Annotated[
-    Literal["yolo", "voc", "coco", "labelme", "cvat", "label-studio"] | None,
+    Literal["yolo", "voc", "coco", "labelme", "cvat", "label-studio", "cell-counter"] | None,
     Option("--format", help="Which labels to read, where there are several formats."),
 ]
 Column = Annotated[str | None, Option(help="The table's column to use, where it is not clear.")]
+Counts = Annotated[
+    Path | None,
+    Option(help="A CSV or xlsx of counts made by hand, by photo, plot or quadrat.", exists=True, dir_okay=False),
+]
+InField = Annotated[
+    bool, Option("--in-field", help="--counts are of all panicles, hidden ones too, made in the field.")
+]
 Port = Annotated[int, Option(min=1, max=65535)]
 BaselineFile = Annotated[
     Path | None,
@@ -49,3 +56,16 @@ AreaM2 = Annotated[
     float | None, Option(help="The area of the region, or of each photo, if you know it.", rich_help_panel=_AREAS)
 ]
 Bands = Annotated[str | None, Option(help="Which bands of a mosaic are red, green and blue, such as 3,2,1.")]
+
+
+def _trial(text: str, *names: str, **more: Any) -> Any:
+    return Option(*names, help=text, rich_help_panel="Orthomosaics and plots", **more)
+
+
+_FILE = {"exists": True, "dir_okay": False}
+Plots = Annotated[Path | None, _trial("Plot outlines: GeoJSON, GeoPackage, shapefile or KML.", **_FILE)]
+PlotColumn = Annotated[str | None, _trial("The field of --plots that holds the plot ids.")]
+PlotLayer = Annotated[str | None, _trial("The layer of --plots that holds them.")]
+Book = Annotated[Path | None, _trial("A CSV or xlsx to join.", "--book", "--field-book", **_FILE)]
+BookColumn = Annotated[str | None, _trial("The column of --book that holds the plot ids.")]
+CheckLayout = Annotated[bool, _trial("Refuse a book whose rows and columns differ from the plots'.")]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ricecount.counting.flags import MEANINGS
 from ricecount.counting.result import Count, Failure
+from ricecount.errors import some
 from ricecount.fields.rows import flag_cell
 from ricecount.trial.summary import Summary
 
@@ -64,11 +65,38 @@ def print_tables(run: Callable[..., Summary], out: Path | None) -> Summary:
     where = f" The results are in {out}." if out else ""
     total = len(pictures) + len(summary.failures)
     print(f"{len(pictures)} of {total} photos counted with {summary.model}.{overall}{where}")
+    _print_ratios(summary)
     for note, files in notes.items():
         _print_remarks([f"Note: {files[0]}{f' and {len(files) - 1} more' if files[1:] else ''}: {note}"])
     _print_remarks(f"Note: {note}" for note in summary.notes)
     _print_remarks(f"Error: {failure.file}: {failure.error}" for failure in summary.failures)
     return summary
+
+
+def print_calibration(summary: Summary, out: Path) -> None:
+    _print_ratios(summary)
+    print(
+        f"The corrected counts are beside the raw ones in {out / 'plots.csv' if summary.plots else out / 'counts.csv'}."
+    )
+    _print_remarks(f"Note: {note}" for note in summary.notes)
+
+
+def _print_ratios(summary: Summary) -> None:
+    for kind, found in summary.calibrations.items():
+        panicles = "Visible panicles" if kind == "calibration" else "All panicles, hidden ones too,"
+        print(
+            f"{panicles} are {found.ratio:.3f} times the count of {summary.model} "
+            f"(95% interval {found.low:.3f} to {found.high:.3f}), by {found.samples} {found.source}."
+        )
+        if found.source != "squares":
+            print(f"The interval holds if those {found.source} are like the rest.")
+        if found.not_counted:
+            print(f"{len(found.not_counted)} squares were drawn and not counted: {some(found.not_counted, 10)}.")
+            print("If they were skipped for being hard or empty, the ratio is biased.")
+        if found.more_needed:
+            print(f"About {found.more_needed} more {found.source} would give ±{found.precision:g}%.")
+        if found.ranks_poorly:
+            print("The model ranks plots too poorly for their counts to be worth correcting. Adapt it: docs/adapt.md.")
 
 
 def print_table(rows: list[dict[str, object]]) -> None:

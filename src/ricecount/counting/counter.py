@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ricecount.bundle import Bundle
@@ -25,9 +25,13 @@ from ricecount.runtimes.choose import open_runtime
 class Counter(Detector):
     """Several threads may share one."""
 
+    # The ground that its training tiles showed, where that is known: the id of a picture, and a box in it.
+    trained_on: Sequence[Any] = field(default=(), compare=False, repr=False)
+
     @classmethod
     def open(cls, bundle: Bundle, device: str = "auto") -> Counter:
-        return cls(open_runtime(bundle, device), bundle.card.geometry, bundle.card.thresholds, bundle.label)
+        card, runtime = bundle.card, open_runtime(bundle, device)
+        return cls(runtime, card.geometry, card.thresholds, bundle.label, trained_on=card.training.get("ground", ()))
 
     def count(self, source: Source, scale: float | str = "auto", min_score: float | None = None, **more: Any) -> Count:
         """Counts a path, a file's bytes or an RGB array. `more` are `Options`. Raises `ImageError` for a bad one."""

@@ -77,12 +77,21 @@ def in_region(found: Detections, region: Corners | None) -> Detections:
 
 def with_density(result: Count, ground: Ground, area_m2: float | None) -> Count:
     """Keeps the panicles that are centred in the result's region."""
-    result = replace(result, detections=in_region(result.detections, result.region))
+    if result.region:
+        result = _within_region(result)
     area = area_m2 or (_pixels_seen(result, ground) * (ground.gsd_mm / 1000) ** 2 if ground.gsd_mm else None)
     if not area:
         return replace(result, note="; ".join(filter(None, [result.note, ground.why_unknown])) or None)
     at_edge = int(is_at_edge(result).sum())
     return replace(result, area_m2=rounded(area), at_edge=at_edge, per_m2=rounded(density(result.count, at_edge, area)))
+
+
+def _within_region(result: Count) -> Count:
+    found, frame = result.detections, frame_of(result)
+    inside, near = members(np.array([frame]), found)[1], members(np.array([frame.envelope]), found)[1]
+    beside = found[np.setdiff1d(near, inside)]
+    listed = np.column_stack([beside.centres, beside.scores]).astype(float).round(2).tolist()
+    return replace(result, detections=found[np.sort(inside)], beside=listed or None)
 
 
 def _pixels_seen(result: Count, ground: Ground) -> float:

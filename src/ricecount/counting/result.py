@@ -28,6 +28,8 @@ class Count:
     at_edge: int | None = None  # with `per_m2`: how many of the panicles count half in it
     # The places without a picture, as disjoint polygons in pixels, in hexadecimal WKB.
     gaps: list[str] | None = field(default=None, repr=False)
+    # x, y and score of the panicles outside the region and within its bounds, where squares may be drawn.
+    beside: list[list[float]] | None = field(default=None, repr=False)
 
     @property
     def count(self) -> int:

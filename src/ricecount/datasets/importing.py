@@ -4,16 +4,19 @@ import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from ricecount.cores import map_in_threads
+from ricecount.counting.counter import Counter
 from ricecount.datasets.notes import CREDIT_FILE, Note, write_left_out, write_notes
 from ricecount.datasets.scratch import scratch_in
+from ricecount.datasets.squares import without_surroundings
 from ricecount.datasets.versions import EarlierImports
 from ricecount.digest import digest_of
 from ricecount.errors import ImageError, LabelError, SettingError, listing, some
+from ricecount.evaluation.sizing import boxes_for
 from ricecount.labels.folder import LabelledPhoto, places
 from ricecount.labels.pairing import PhotoIndex
 from ricecount.labels.prelabels import Prelabels
@@ -38,6 +41,7 @@ class Choices:
     confirmed: bool = False
     skip_faulty: bool = False
     replace: bool = False
+    sizer: Callable[[], Counter] | None = None  # opens the model that gives points their sizes
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,12 @@ def _stage(
     index, notes = PhotoIndex([photo.name for photo in source.photos] + source.unlabelled), source.notes
     groups = read_column(choices.groups, index, choices.column, GROUP_COLUMNS, notes) if choices.groups else {}
     parts = _published_parts(root, source.photos, index) if choices.keep_split else {}
-    stems = _stems(source.photos)
+    stems, sizer = _stems(source.photos), None
+    if pointed := sum(photo.has_points for photo in source.photos):
+        if not choices.sizer:
+            raise LabelError("the labels are points, which need a model to give them sizes")
+        sizer = choices.sizer()
+        notes.append(f"{pointed} photos have points, which are given the sizes of the boxes of {sizer.model}")
 
     def copy(entry: SourcePhoto) -> _Copy | str | None:
         """The copy, or the faults. None for a model's boxes on a photo that has a person's labels already."""
@@ -120,7 +129,9 @@ def _stage(
             return str(error)
         try:
             photo.verify()
-        except ImageError as error:
+            photo, labels = without_surroundings(photo, labels, entry.label_name)
+            labels = boxes_for(labels.centres, photo, sizer) if sizer and entry.has_points else labels
+        except (ImageError, LabelError) as error:
             return f"{entry.name}: {error}"
         assert isinstance(photo.source, bytes)
         digest = digest_of(photo.source)

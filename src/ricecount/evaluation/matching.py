@@ -21,7 +21,7 @@ def match(found: Detections, truth: Detections, levels: Sequence[float] | Array 
     hits = np.zeros((len(levels), len(found)), bool)
     for hit, level in zip(hits, levels, strict=True):
         close = order[fit[order] >= level]
-        hit[_one_to_one(detection[close], label[close])] = True
+        hit[list(_one_to_one(detection[close], label[close]))] = True
     return hits
 
 
@@ -35,6 +35,15 @@ def match_points(found: Detections, truth: Detections) -> int:
     return len(_one_to_one(detection[close], label[close]))
 
 
+def boxes_at_points(found: Detections, points: Array) -> tuple[Array, Array]:
+    """The indices of boxes, and of the point in each. Sure boxes that are centred on their points come first."""
+    box, point = _touching(found.boxes, np.tile(points, 2))
+    offset = np.linalg.norm((found.centres[box] - points[point]) / found.sizes[box], axis=1)
+    order = np.argsort(offset - found.scores[box] / 2, kind="stable")
+    pairs = _one_to_one(box[order], point[order])
+    return np.array(list(pairs), int), np.array(list(pairs.values()), int)
+
+
 def _touching(found: Array, true: Array) -> tuple[Array, Array]:
     a, b = touching_pairs(np.vstack([found, true]))
     detection, label = np.minimum(a, b), np.maximum(a, b) - len(found)
@@ -42,15 +51,15 @@ def _touching(found: Array, true: Array) -> tuple[Array, Array]:
     return detection[across], label[across]
 
 
-def _one_to_one(detection: Array, label: Array) -> list[int]:
-    """The detections that get a label, where earlier pairs come first."""
-    paired: set[int] = set()
+def _one_to_one(detection: Array, label: Array) -> dict[int, int]:
+    """The label of each detection that gets one, where earlier pairs come first."""
+    paired: dict[int, int] = {}
     taken: set[int] = set()
     for i, j in zip(detection.tolist(), label.tolist(), strict=True):
         if i not in paired and j not in taken:
-            paired.add(i)
+            paired[i] = j
             taken.add(j)
-    return list(paired)
+    return paired
 
 
 def precision_curve(scores: Array, hits: Array, labels: int) -> Array:

@@ -14,6 +14,7 @@ from ricecount.evaluation.matching import match, match_points, precision_curve
 Measures = dict[str, float | None]
 
 BLOCK, FEWEST_BLOCKS = 640, 16
+NEED_BOXES = ("precision", "recall", "f1", "accuracy", "map50", "map50_95")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Outcome:
     counted: Detections  # with the deployed thresholds
     ranked: Detections  # with a low score threshold, for average precision
     tally: Tally | None = None  # the count's density and flags
+    are_points: bool = False  # then the truth has no sizes of its own
 
     @cached_property
     def ranked_hits(self) -> Array:
@@ -42,7 +44,7 @@ def measure(outcomes: Sequence[Outcome]) -> Measures:
         block_counts(o.counted, o.width, o.height, block) - block_counts(o.truth, o.width, o.height, block)
         for o in outcomes
     ]
-    return {
+    measures = {
         "photos": len(outcomes),
         "panicles": int(true.sum()),
         **detection_measures(hits, counted.sum(), true.sum()),
@@ -52,6 +54,7 @@ def measure(outcomes: Sequence[Outcome]) -> Measures:
         **count_measures(counted, true),
         "block_rmse": rmse(np.concatenate(block_errors)),
     }
+    return measures | dict.fromkeys(NEED_BOXES if any(o.are_points for o in outcomes) else ())
 
 
 def detection_measures(hits: int, counted: int, true: int) -> Measures:

@@ -22,15 +22,13 @@ def read_regions(path: Path, photos: Sequence[Path], common: Options) -> tuple[l
     index, own, faults, notes, strays = PhotoIndex(names), dict[str, Options](), list[str](), [], []
     for table in find_photo_tables(path):
         key = photo_column(table.named(PHOTO_COLUMNS), table.rows, index)
-        regions, (area, factor) = table.named(["region"]), _area_column(table)
+        regions, (area, factor) = table.named(["region"]), area_column(table)
         if len(regions) != 1:
             raise FieldError(f"{table.where} needs one column `region`; it has {', '.join(table.heading)}")
         notes += table.notes + unused_columns(table, [key, *regions, *filter(None, [area])])
         for place, cells in table.rows.items():
-            given = {"region": cells[regions[0]], "area_m2": cells[area].replace(",", ".") if area else ""}
-            given = {name: cell for name, cell in given.items() if cell not in MISSING}
             try:
-                options = Options.of(**dict(common) | _in_square_metres(given, factor))
+                options = Options.of(**dict(common) | region_and_area(cells[regions[0]], cells.get(area, ""), factor))
                 if not (name := photo_named(cells[key], index)):
                     strays.append(cells[key] or place)
                 elif own.setdefault(name, options) != options:
@@ -42,18 +40,21 @@ def read_regions(path: Path, photos: Sequence[Path], common: Options) -> tuple[l
     return [own[name] for name in names], list(dict.fromkeys(notes)) + naming(f"rows of {path} without a photo", strays)
 
 
-def _area_column(table: Table) -> tuple[str | None, float]:
-    """Its name, and the square metres in its unit."""
+def area_column(table: Table) -> tuple[str, float]:
+    """Its name if there is one, and the square metres in its unit."""
     units = {name: unit for name, given in table.heading.items() if (unit := unit_after(AREA, given)) is not None}
     if len(units) > 1:
         raise FieldError(f"{table.where} has several columns of areas: {', '.join(units)}; rename all but one")
-    name, unit = next(iter(units.items()), (None, ""))
+    name, unit = next(iter(units.items()), ("", ""))
     if unit not in SQUARE_METRES:
         raise FieldError(f"{table.where}: the unit of {name} is not known; give the areas in m2, cm2, ft2 or ha")
     return name, SQUARE_METRES[unit]
 
 
-def _in_square_metres(given: dict[str, str], factor: float) -> dict[str, str | float]:
+def region_and_area(region: str, area: str, factor: float) -> dict[str, str | float]:
+    """A row's cells as `Options`, where they are filled."""
+    cells = {"region": region, "area_m2": area.replace(",", ".")}
+    given = {name: cell for name, cell in cells.items() if cell not in MISSING}
     try:
         return {name: float(cell) * factor if name == "area_m2" else cell for name, cell in given.items()}
     except ValueError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ricecount.detections import Detections
 from ricecount.labels.label_studio import is_task, read_tasks
-from ricecount.labels.rows import Annotation, Row, enclosing, joined, turned
+from ricecount.labels.rows import Annotation, Row, enclosing, joined, point_at, turned
 
 
 def read_json(path: Path) -> tuple[str, list[Annotation]]:
@@ -53,19 +53,21 @@ def _coco(path: Path, content: dict[str, Any]) -> list[Annotation]:
 
 
 def _labelme(path: Path, content: dict[str, Any]) -> Annotation:
-    pieces = defaultdict(list)
+    pieces, clicks = defaultdict(list), list[Row]()
     for number, shape in enumerate(content["shapes"], 1):
         kind, points = shape.get("shape_type") or "polygon", [(float(x), float(y)) for x, y in shape["points"]]
-        text = f"{kind} {points}"
+        text, category, group = f"{kind} {points}", str(shape["label"]).strip(), shape.get("group_id")
+        if kind in ("point", "points"):
+            clicks += [point_at(f"shape {number}", category, x, y) for x, y in points]
+            continue
         if kind == "circle":
             (x, y), radius = points[0], math.dist(*points)
             points = [(x - radius, y - radius), (x + radius, y + radius)]
-        elif kind in ("point", "points", "line", "linestrip"):
+        elif kind in ("line", "linestrip"):
             points = []
-        category, group = str(shape["label"]).strip(), shape.get("group_id")
         row = enclosing(f"shape {number}", text, category, [x for x, _ in points], [y for _, y in points])
         pieces[category, f"alone {number}" if group is None else group].append(row)
-    return Annotation(path, joined(pieces.values()), size=_size(content, "imageWidth", "imageHeight"))
+    return Annotation(path, joined(pieces.values()) + clicks, size=_size(content, "imageWidth", "imageHeight"))
 
 
 def _size(entry: dict[str, Any], width: str, height: str) -> tuple[int, int] | None:

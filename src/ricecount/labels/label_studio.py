@@ -56,7 +56,8 @@ def _rows(place: str, results: list[dict[str, Any]]) -> list[Row]:
         points = _points(kind, shape["value"], aspect)
         xs, ys = [point.real / 100 for point in points], [point.imag / aspect / 100 for point in points]
         text = f"{kind} " + " ".join(f"{100 * x:.1f}%,{100 * y:.1f}%" for x, y in zip(xs, ys, strict=True))
-        rows.append(enclosing(f"{place} region {number}", text.strip(), str(names[0]) if names else kind, xs, ys))
+        row = enclosing(f"{place} region {number}", text.strip(), str(names[0]) if names else kind, xs, ys)
+        rows.append(row._replace(is_point=kind == "keypoint"))
     return rows
 
 
@@ -64,6 +65,8 @@ def _points(kind: str, value: dict[str, Any], aspect: float) -> list[complex]:
     """In percentages of the width on both axes, so that angles are true."""
     if kind == "polygon":
         return [complex(x, y * aspect) for x, y in value["points"]]
+    if kind == "keypoint":
+        return [complex(value["x"], value["y"] * aspect)]
     if kind not in ("rectangle", "ellipse"):
         return []
     origin, degrees = complex(value["x"], value["y"] * aspect), value.get("rotation") or 0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Row(NamedTuple):
     x2: float = math.nan
     y2: float = math.nan
     why: str = ""  # what is wrong with it, where its reader knows more than the rules do
+    is_point: bool = False  # a click on a panicle, which gives no size
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -42,6 +43,16 @@ class Annotation:
     in_pixels: bool = True  # otherwise in fractions of the image
     size: tuple[int, int] | None = None  # of the image that the labels were drawn on
     confirmed: bool = False
+
+    @property
+    def is_only_listed(self) -> bool:
+        """Without shapes, in a file that may have been saved for other photos."""
+        return not self.rows and self.image is not None
+
+    def as_one_class(self) -> "Annotation":
+        """A row without a class stays a fault."""
+        rows = [row if row.category in ("", "0") else row._replace(category="0") for row in self.rows]
+        return replace(self, rows=rows)
 
 
 class Rule(NamedTuple):
@@ -65,6 +76,10 @@ def enclosing(place: str, text: str, category: str, xs: Sequence[float], ys: Seq
     if not xs or not math.isfinite(sum(xs) + sum(ys)):
         return Row(place, text, category)
     return Row(place, text, category, min(xs), min(ys), max(xs), max(ys))
+
+
+def point_at(place: str, category: str, x: float, y: float) -> Row:
+    return Row(place, f"point {x:g},{y:g}", category, x, y, x, y, is_point=True)
 
 
 def turned(row: Row, degrees: float) -> Row:
@@ -102,7 +117,7 @@ def joined(groups: Iterable[Sequence[Row]]) -> list[Row]:
 
 def measure(row: Row) -> dict[str, float]:
     """The values that `RULES` bound, for a row in fractions. One that is no shape has only the first."""
-    _, _, category, x1, y1, x2, y2, _ = row
+    category, x1, y1, x2, y2 = row[2:7]
     if not math.isfinite(x1 + y1 + x2 + y2):
         return {"is_shape": 0}
     return {
@@ -110,7 +125,7 @@ def measure(row: Row) -> dict[str, float]:
         "known_class": category == "0",
         "farthest": max(x2, y2, 0),
         "overhang": max(-x1, -y1, x2 - 1, y2 - 1, 0),
-        "shortest_side": min(min(x2, 1) - max(x1, 0), min(y2, 1) - max(y1, 0)),
+        "shortest_side": 1 if row.is_point else min(min(x2, 1) - max(x1, 0), min(y2, 1) - max(y1, 0)),
     }
 
 
@@ -131,5 +146,6 @@ def find_faults(file: Path | str, rows: Sequence[Row]) -> list[str]:
 
 
 def to_boxes(rows: Sequence[Row], width: int, height: int) -> Detections:
-    """Repeated rows give one box."""
-    return Detections.certain(list(dict.fromkeys(row.box for row in rows))).scaled(width, height).clipped(width, height)
+    """Repeated rows give one box. Points give boxes of no size."""
+    found = Detections.certain(list(dict.fromkeys(row.box for row in rows))).scaled(width, height)
+    return found if any(row.is_point for row in rows) else found.clipped(width, height)

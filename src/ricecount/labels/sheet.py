@@ -1,7 +1,7 @@
 """Tables with a row for each photo."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,18 +29,24 @@ def photo_named(cell: str, photos: PhotoIndex) -> str | None:
 
 def photo_column(columns: list[str], rows: Mapping[str, Mapping[str, str]], photos: PhotoIndex) -> str:
     """Of several, such as `image` and `filename`, the one that names the most photos. `rows` are by their places."""
+    return naming_column(columns, rows, lambda cell: photo_named(cell, photos), "photos")
+
+
+def naming_column(
+    columns: list[str], rows: Mapping[str, Mapping[str, str]], find: Callable[[str], str | None], things: str
+) -> str:
     if len(columns) == 1:
         return columns[0]
     found: dict[str, dict[str, str]] = {column: {} for column in columns}
     for column in columns:
         for place, cells in rows.items():
             with suppress(LabelError):  # reported later, if this column is the one
-                if name := photo_named(cells.get(column, ""), photos):
+                if name := find(cells.get(column, "")):
                     found[column][place] = name
     best = max(columns, key=lambda column: len(found[column]))
     for column in columns:
         if place := next((place for place, name in found[column].items() if found[best].get(place, name) != name), ""):
-            raise LabelError(f"{place}: the columns {best} and {column} name different photos; rename one of them")
+            raise LabelError(f"{place}: the columns {best} and {column} name different {things}; rename one of them")
     return best
 
 
@@ -55,7 +61,8 @@ def read_column(
     faults, notes = [], [] if notes is None else notes
     for table in find_photo_tables(path):
         key = photo_column(table.named(PHOTO_COLUMNS), table.rows, photos)
-        chosen = _choose_column(table, key, column, usual)
+        others = [name for name in table.heading if name != key]
+        chosen = choose_column(table, others, column, lambda heading: is_headed_as(heading, usual))
         remarks = table.notes + ([] if column else unused_columns(table, [key, chosen]))
         notes += [remark for remark in remarks if remark not in notes]
         for place, cells in table.rows.items():
@@ -79,13 +86,13 @@ def unused_columns(table: Table, used: list[str]) -> list[str]:
     return [f"{table.where}: the columns used are {', '.join(used)}; not {', '.join(others)}"] if others else []
 
 
-def _choose_column(table: Table, key: str, column: str | None, usual: Collection[str]) -> str:
-    def is_usual(heading: str) -> bool:
-        """A remark in brackets is allowed, but no unit that makes it a density or a share."""
-        unit = unit_after("|".join(map(tidy, usual)), heading)
-        return unit is not None and not re.search("per|m2|sq", unit)
+def is_headed_as(heading: str, usual: Collection[str]) -> bool:
+    """Whether it is a usual one. A remark in brackets is allowed, but no unit that makes it a density or a share."""
+    unit = unit_after("|".join(map(tidy, usual)), heading)
+    return unit is not None and not re.search("per|m2|sq", unit)
 
-    others = [name for name in table.heading if name != key]
+
+def choose_column(table: Table, others: list[str], column: str | None, is_usual: Callable[[str], bool]) -> str:
     matches = columns_named(column, others) if column else [name for name in others if is_usual(table.heading[name])]
     if len(matches) != 1:
         raise LabelError(f"{table.where}: say which column to use with --column; the columns are {', '.join(others)}")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -9,16 +10,19 @@ from typing import Literal
 from ricecount.detections import Detections
 from ricecount.errors import ImageError, LabelError, listing, some
 from ricecount.images.find import SUFFIXES, find_files
+from ricecount.images.origin import origin_of
 from ricecount.images.photo import Photo
 from ricecount.labels.files import read_label_files
 from ricecount.labels.pairing import Fit, PhotoIndex
 from ricecount.labels.rows import ROUNDING, Annotation, count_repeats, find_faults, shapes_of, to_boxes
 from ricecount.labels.unread import describe_unread
 
-Format = Literal["yolo", "voc", "coco", "labelme", "cvat", "label-studio"]
-LABEL_SUFFIXES = {"yolo": ".txt", "voc": ".xml", "cvat": ".xml"} | dict.fromkeys(
-    ("coco", "labelme", "label-studio"), ".json"
-)
+Format = Literal["yolo", "voc", "coco", "labelme", "cvat", "label-studio", "cell-counter"]
+LABEL_SUFFIXES = {
+    "yolo": ".txt",
+    **dict.fromkeys(("voc", "cvat", "cell-counter"), ".xml"),
+    **dict.fromkeys(("coco", "labelme", "label-studio"), ".json"),
+}
 MOST_NAMED = 10
 
 
@@ -28,6 +32,10 @@ class SourcePhoto:
     image: Path
     annotation: Annotation  # with only the chosen classes, as class 0
     label_name: str
+
+    @property
+    def has_points(self) -> bool:
+        return any(row.is_point for row in self.annotation.rows)
 
     def open(self) -> tuple[Photo, Detections]:
         """Raises for a photo that cannot be read, and for labels that do not fit it."""
@@ -52,6 +60,8 @@ class SourcePhoto:
             rows = [r._replace(x1=r.x1 / width, y1=r.y1 / height, x2=r.x2 / width, y2=r.y2 / height) for r in rows]
         if faults := find_faults(self.label_name, rows):
             raise LabelError("\n".join(faults))
+        if len({row.is_point for row in rows}) > 1:
+            raise LabelError(f"{self.label_name}: {self.name} has both boxes and points; mark all its panicles one way")
         return photo, to_boxes(rows, width, height)
 
 
@@ -86,17 +96,19 @@ def read_source(root: Path, classes: Collection[str] = (), only: Format | None =
 
     claims = _pair(root, annotations, index, source)
     if not claims and not source.faults:
-        formats = f"{only} labels" if only else "YOLO, Pascal VOC, COCO, LabelMe, CVAT or Label Studio labels"
+        formats = (
+            f"{only} labels" if only else "YOLO, Pascal VOC, COCO, LabelMe, CVAT, Label Studio or Cell Counter labels"
+        )
         raise LabelError("\n  ".join([f"found {len(images)} photos, but no {formats} for them", *unread]))
     present = {row.category for annotation, _ in claims.values() for row in annotation.rows} - {""}
     if source.faults and set(classes) - present:  # the faults may be why a class is missing
         raise LabelError(listing(source.faults))
     chosen, repeats = _choose_classes(present, classes), dict[str, int]()
+    claims = {name: claim for name, claim in claims.items() if not _is_unopened_square(images[name], claim[0])}
     for name, (annotation, label_name) in sorted(claims.items()):
         # A row without a class is a fault, which opening the photo reports.
         rows = [row for row in annotation.rows if not row.category or row.category in chosen]
-        rows = [row if row.category in ("", "0") else row._replace(category="0") for row in rows]
-        source.photos.append(SourcePhoto(name, images[name], replace(annotation, rows=rows), label_name))
+        source.photos.append(SourcePhoto(name, images[name], replace(annotation, rows=rows).as_one_class(), label_name))
         if number := count_repeats([row for row in rows if row.is_shape]):
             repeats[label_name] = repeats.get(label_name, 0) + number
     if repeats:
@@ -104,6 +116,13 @@ def read_source(root: Path, classes: Collection[str] = (), only: Format | None =
     source.unlabelled = [name for name in images if name not in claims]
     source.notes += unread
     return source
+
+
+def _is_unopened_square(image: Path, annotation: Annotation) -> bool:
+    """CVAT lists every picture of a task, and people click only as many squares as they have time for."""
+    with suppress(ImageError):  # opening it later will report that
+        return annotation.is_only_listed and bool(origin_of(Photo.open(image)).within)
+    return False
 
 
 def _pair(

@@ -6,11 +6,9 @@ from pathlib import Path
 from ricecount.labels.yolo import CLASS_LISTS
 
 CONVERT = "convert it to COCO, Pascal VOC or YOLO"
-NO_POINTS = "it holds points, and boxes are needed; to compare counts, give `evaluate` a table with --counts"
 # By suffix, a pattern that the file's start holds, its format, and what to do.
 KNOWN = (
     (".json .csv", r"_via_|shape_attributes", "from VIA", "export the annotations as COCO"),
-    (".xml", r"<CellCounter_Marker_File", "from ImageJ's Cell Counter", NO_POINTS),
     (".xml", r"<track\b", "CVAT for video", "export as CVAT for images"),
     (".json .csv", r"(rectangle|polygon)labels", "Label Studio's JSON-MIN or CSV", "export as JSON or COCO"),
     (".json", r'"geometryType"', "from Supervisely", "export as COCO or YOLO"),
@@ -25,7 +23,8 @@ KNOWN = (
 OTHER_SUFFIXES = (".txt", ".xml", ".json", ".csv", ".tsv", ".geojson", ".ndjson", ".jsonl", ".mat", ".npy", ".zip")
 # Exports come with these, and they hold no labels.
 _COMPANION = re.compile(
-    r"(readme|licen[cs]e|credit).*|(train|val|test)\w*\.txt|notes\.json|(photos|left-out)\.csv|.*\.aux\.xml", re.I
+    r"(readme|licen[cs]e|credit).*|(train|val|test)\w*\.txt|notes\.json|(photos|left-out|squares)\.csv|.*\.aux\.xml",
+    re.I,
 )
 START = 200_000  # bytes
 

@@ -1,4 +1,4 @@
-"""Pascal VOC, and CVAT's format for images."""
+"""Pascal VOC, CVAT's format for images, and the markers of ImageJ's Cell Counter."""
 
 import math
 from collections import defaultdict
@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from ricecount.detections import Detections
-from ricecount.labels.rows import Annotation, ellipse_reach, enclosing, joined, turned
+from ricecount.labels.rows import Annotation, Row, ellipse_reach, enclosing, joined, point_at, turned
 
 VOC_CORNERS = ("xmin", "ymin", "xmax", "ymax")
 
@@ -19,7 +19,20 @@ def read_xml(path: Path) -> tuple[str, list[Annotation]]:
         return "voc", [_voc(path, root)]
     if root.tag == "annotations":
         return "cvat", [_cvat(path, image) for image in root.iterfind("image")]
+    if root.tag == "CellCounter_Marker_File":
+        return "cell-counter", [_cell_counter(path, root)]
     return "", []
+
+
+def _cell_counter(path: Path, root: Element) -> Annotation:
+    rows = list[Row]()
+    for kind in root.iterfind("Marker_Data/Marker_Type"):
+        category = kind.findtext("Name") or f"Type {kind.findtext('Type')}"
+        for marker in kind.iterfind("Marker"):
+            x, y = (_number(marker.findtext(f"Marker{axis}")) + 0.5 for axis in "XY")  # it numbers whole pixels
+            rows.append(point_at(f"marker {len(rows) + 1}", category, x, y))
+    image = root.findtext("Image_Properties/Image_Filename") or path.stem.removeprefix("CellCounter_")
+    return Annotation(path, rows, image.strip().removeprefix("Counter Window - "))
 
 
 def _voc(path: Path, root: Element) -> Annotation:
@@ -36,14 +49,17 @@ def _voc(path: Path, root: Element) -> Annotation:
 
 
 def _cvat(path: Path, image: Element) -> Annotation:
-    name, pieces = image.attrib["name"], defaultdict(list)
+    name, pieces, clicks = image.attrib["name"], defaultdict(list), list[Row]()
     for number, shape in enumerate((shape for shape in image if shape.tag != "tag"), 1):
         points, category = _cvat_points(shape), shape.get("label", "")
+        if shape.tag == "points":
+            clicks += [point_at(f"{name} shape {number}", category, point.real, point.imag) for point in points]
+            continue
         text = f"{shape.tag} " + " ".join(f"{point.real:g},{point.imag:g}" for point in points)
         row = enclosing(f"{name} shape {number}", text, category, [p.real for p in points], [p.imag for p in points])
         row = turned(row, _number(shape.get("rotation", "0"))) if shape.tag == "box" else row
         pieces[category, shape.get("group_id", f"alone {number}")].append(row)
-    return Annotation(path, joined(pieces.values()), name, size=_size(image.get("width"), image.get("height")))
+    return Annotation(path, joined(pieces.values()) + clicks, name, size=_size(image.get("width"), image.get("height")))
 
 
 def _cvat_points(shape: Element) -> list[complex]:
@@ -57,7 +73,7 @@ def _cvat_points(shape: Element) -> list[complex]:
         return [point("cx", "cy") - reach, point("cx", "cy") + reach]
     if shape.tag == "mask":
         return [point("left", "top"), point("left", "top") + point("width", "height")]
-    if shape.tag == "polygon":
+    if shape.tag in ("polygon", "points"):
         return [complex(*map(_number, pair.split(","))) for pair in shape.attrib["points"].split(";")]
     return []
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ricecount.fields.rows import Row, columns_of
+
 _FORMULA = re.compile(r"[=+@\t\r]|-(?!\d+\.?\d*\Z)")  # a negative number is none
 
 
@@ -23,3 +25,9 @@ def spreadsheet(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterab
 
         add(columns)
         yield add
+
+
+def write_spreadsheet(path: Path, rows: list[Row]) -> None:
+    with spreadsheet(path, columns := columns_of(rows)) as add_row:
+        for row in rows:
+            add_row(map(row.get, columns))

@@ -21,6 +21,8 @@ from ricecount.trial.records import FORMAT, Record, check_format, write_whole
 COUNTS, RECORDS, OVERLAYS = "counts.csv", "boxes", "overlays"
 PLOTS, POINTS, SUMMARY, MAPS, REPORT = "plots.csv", "photos.geojson", "summary.json", "maps", "report.html"
 GEOPACKAGE, DENSITY_MAP = ".gpkg", ".density.tif"  # what follows a mosaic's name in `maps`
+CALIBRATION = "calibration"
+RUN = ".ricecount-run"  # the last run's pictures and plots, from which calibrating writes the tables again
 LOCK, UNFINISHED = ".ricecount-lock", ".ricecount-unfinished"
 LONGEST_NAME = 242  # bytes: with the longest ending, the 255 that file systems allow
 
@@ -42,6 +44,19 @@ class Folder:
     def overlay(self, name: str) -> Path:
         return self.root / OVERLAYS / f"{name}.jpg"
 
+    @property
+    def calibration(self) -> Path:
+        return self.root / CALIBRATION
+
+    def source(self, name: str, record: Record) -> Path:
+        """Where the picture of a record is now."""
+        index = self._index() or Index()
+        for path in map(Path, [*self._places(index, name), str(record.result.file)]):
+            if record.is_of(path):
+                return path
+        where = index.sources.get(name) or record.result.file
+        raise SettingError(f"{where} has moved or changed: run `ricecount count` on its new place, with the same --out")
+
     def stored_counts(self) -> Iterator[Count]:
         index = self._index()
         if index is None:
@@ -56,6 +71,14 @@ class Folder:
         At the end they replace the last run's. `also` are the names of the outputs that not every run has.
         """
         self.root.mkdir(parents=True, exist_ok=True)
+        with self.held():
+            index = self._claim(settings, pictures, set(also))
+            with self.scratch() as unfinished:
+                yield unfinished
+                self._publish(unfinished, index)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
         try:
             lock = FileLock(self.root / LOCK).acquire(blocking=False)
         except Timeout:
@@ -63,11 +86,17 @@ class Folder:
                 f"another run is writing into {self.root}: wait for it, or choose another --out"
             ) from None
         with lock:
-            index, unfinished = self._claim(settings, pictures, set(also)), self.root / UNFINISHED
-            shutil.rmtree(unfinished, ignore_errors=True)
-            unfinished.mkdir()
+            yield
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty place on the same disk, for whoever holds the folder."""
+        shutil.rmtree(unfinished := self.root / UNFINISHED, ignore_errors=True)
+        unfinished.mkdir()
+        try:
             yield unfinished
-            self._publish(unfinished, index)
+        finally:
+            shutil.rmtree(unfinished, ignore_errors=True)
 
     @property
     def _index_file(self) -> Path:
@@ -116,12 +145,7 @@ class Folder:
             return record is not None and not record.is_of(pictures[name])
 
         def is_in_place(name: str) -> bool:
-            then, now = earlier.sources[name], os.path.realpath(pictures[name])
-            with suppress(ValueError):  # on Windows, there is no way from one drive to another
-                if then and earlier.folder:  # the results may have moved with their photos
-                    moved = os.path.realpath(self.root / os.path.relpath(then, earlier.folder))
-                    return now in (then, moved)
-            return now == then
+            return os.path.realpath(pictures[name]) in self._places(earlier, name)
 
         again = [name for name in earlier.sources if name in pictures]
         # One changed file was edited. Where all have changed, another flight has taken the folder's name.
@@ -132,9 +156,18 @@ class Folder:
             suspects += [name for name in earlier.sources if name not in pictures and self.record(name).exists()]
         return next(iter(suspects), None)
 
+    def _places(self, index: Index, name: str) -> list[str]:
+        """Where a picture was, and where it is if it has moved with the results."""
+        then = index.sources.get(name, "")
+        with suppress(ValueError):  # on Windows, there is no way from one drive to another
+            if then and index.folder:
+                return [then, os.path.realpath(self.root / os.path.relpath(then, index.folder))]
+        return [then]
+
     def _publish(self, unfinished: Path, index: Index) -> None:
         """All old files go before a new one comes, so that a kill cannot leave some of each."""
         old = [self.root / name for name in (COUNTS, PLOTS, POINTS, SUMMARY, REPORT) if name in (COUNTS, *index.also)]
+        old.insert(0, self.root / RUN)
         if MAPS in index.also:  # users keep their GIS projects there too
             old += [self.root / MAPS / f"{name}{end}" for name in index.sources for end in (GEOPACKAGE, DENSITY_MAP)]
         for path in old:
@@ -144,8 +177,7 @@ class Folder:
             target = self.root / path.relative_to(unfinished)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
-        shutil.rmtree(unfinished)
-        self._save(index.model_copy(update={"also": sorted(written - {COUNTS})}))
+        self._save(index.model_copy(update={"also": sorted(written - {COUNTS, RUN})}))
 
     def _save(self, index: Index) -> None:
         write_whole(self._index_file, json.dumps(index.model_dump()).encode())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,17 +11,19 @@ from PIL.Image import DecompressionBombError
 
 from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
+from ricecount.counting.result import Count, Tally
 from ricecount.errors import FieldError, ImageError, SettingError, some
-from ricecount.fields.book import read_book
+from ricecount.fields.book import Book, read_book
 from ricecount.fields.photo_plots import PhotoPlots
 from ricecount.fields.regions import read_regions
+from ricecount.fields.rows import Row
 from ricecount.images.camera import read_camera
 from ricecount.images.decoding import DAMAGE
 from ricecount.images.find import TIFF_SUFFIXES, gather_photos
 from ricecount.settings import Settings
 
 if TYPE_CHECKING:
-    from ricecount.fields.mosaic_plots import MosaicPlots
+    from ricecount.fields.mosaic_plots import MosaicPlots, PlotCounts
     from ricecount.images.mosaic import Mosaic
 
 
@@ -42,7 +44,8 @@ class PlotFiles(Settings):
 
 
 class Inputs:
-    def __init__(self, paths: Sequence[Path], common: Options, files: PlotFiles) -> None:
+    def __init__(self, paths: Sequence[Path], common: Options, files: PlotFiles, book: Book | None = None) -> None:
+        """`book` serves where `files` name no plots."""
         self.pictures, self.notes = _without_bands(gather_photos(paths))
         options = [common] * len(self.pictures)
         if files.regions:
@@ -51,7 +54,7 @@ class Inputs:
         self.jobs = list(map(Job.of, self.pictures, options))
         self.outlined: MosaicPlots | None = None
         self.photographed: PhotoPlots | None = None
-        book = read_book(files.book, files.book_column) if files.book else None
+        book = read_book(files.book, files.book_column) if files.book else None if files.plots else book
         if files.plots:
             from ricecount.fields.mosaic_plots import MosaicPlots
             from ricecount.fields.outlines import read_outlines
@@ -74,6 +77,31 @@ class Inputs:
     @property
     def has_mosaics(self) -> bool:
         return any(job.is_mosaic for job in self.jobs)
+
+    @property
+    def plot_ids(self) -> list[str]:
+        return self.outlined.ids if self.outlined else list(self.photographed.entries) if self.photographed else []
+
+    def plot_rows(
+        self, counts: Sequence[Tally], mosaics: Sequence[tuple[Mosaic, Count]], model: str
+    ) -> tuple[list[Row], dict[str | None, PlotCounts]]:
+        """With the plots of each mosaic, by its file."""
+        if self.outlined:
+            return self.outlined.count(mosaics)
+        return self.photographed.rows(counts, model) if self.photographed else [], {}
+
+    def outlines_in(
+        self, rows: Sequence[Row], shown: Mapping[str | None, PlotCounts]
+    ) -> dict[str, list[tuple[int, str | None]]]:
+        """As in a `Summary`, by each picture's file. `rows` and `shown` are from `plot_rows`."""
+        if self.photographed:
+            plots = enumerate(self.photographed.photos.values())
+            return {file: [(number, None)] for number, files in plots for file in files}
+        numbers = {id(row): number for number, row in enumerate(rows)}
+        return {str(picture): [] for picture in self.pictures if self.outlined} | {
+            str(file): [(numbers[id(row)], shape.wkb_hex) for row, shape in zip(plots.rows, plots.shapes, strict=True)]
+            for file, plots in shown.items()
+        }
 
     def open_mosaic(self, job: Job) -> Mosaic:
         mosaic = job.open_mosaic()

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ricecount.counting.result import Count, Failure, Tally
-from ricecount.fields.rows import columns_of, flag_cell
+from ricecount.counting.result import Count, Tally
+from ricecount.fields.rows import flag_cell
 from ricecount.images.find import RESULTS_MARK
-from ricecount.results.table import spreadsheet
+from ricecount.results.table import write_spreadsheet
 from ricecount.trial.folder import COUNTS, DENSITY_MAP, GEOPACKAGE, MAPS, PLOTS, POINTS, REPORT, SUMMARY
 from ricecount.trial.records import write_whole
 from ricecount.trial.summary import Summary
@@ -25,15 +25,16 @@ COLUMNS = (
 )
 
 
-def write_tables(folder: Path, pictures: Sequence[Tally | Failure], summary: Summary) -> None:
-    with spreadsheet(folder / COUNTS, COLUMNS) as add_row:
-        for picture in pictures:
-            cells = {column: getattr(picture, column, None) for column in COLUMNS}
-            add_row((cells | {"model": summary.model, "flags": flag_cell(cells["flags"])}).values())
+def write_tables(folder: Path, summary: Summary) -> None:
+    pictures = []
+    for name, picture in summary.pictures.items():
+        cells = {column: getattr(picture, column, None) for column in COLUMNS}
+        for calibration in summary.calibrations.values():
+            cells |= calibration.pictures.get(name, {})
+        pictures.append(cells | {"model": summary.model, "flags": flag_cell(cells["flags"])})
+    write_spreadsheet(folder / COUNTS, pictures)
     if summary.plots:
-        with spreadsheet(folder / PLOTS, columns := columns_of(summary.plots)) as add_row:
-            for row in summary.plots:
-                add_row(map(row.get, columns))
+        write_spreadsheet(folder / PLOTS, summary.plots)
     if points := [_point(tally, summary.model) for tally in summary.counts if tally.latitude is not None]:
         write_whole(folder / POINTS, json.dumps({"type": "FeatureCollection", "features": points}).encode())
     write_whole(folder / SUMMARY, json.dumps(summary.to_dict(), indent=2).encode())

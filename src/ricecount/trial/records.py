@@ -18,6 +18,7 @@ from ricecount.detections import Detections
 from ricecount.digest import code_digest, digest_of
 from ricecount.errors import SettingError
 from ricecount.images.find import side_files
+from ricecount.images.origin import picture_id
 from ricecount.images.photo import MAX_PIXELS
 from ricecount.results.overlay import Style, overlay_jpeg
 
@@ -50,10 +51,14 @@ class Record:
         return cls(Count(**stored, detections=found), made_from, overlay)
 
     def encode(self) -> bytes:
-        gaps = {"gaps": self.result.gaps} if self.result.gaps else {}
+        more = {name: value for name in ("gaps", "beside") if (value := getattr(self.result, name))}
         return json.dumps(
-            self.result.to_dict() | gaps | {"overlay": self.overlay, "made_from": self.made_from}
+            self.result.to_dict() | more | {"overlay": self.overlay, "made_from": self.made_from}
         ).encode()
+
+    @property
+    def picture_id(self) -> str:
+        return picture_id(self.made_from["bytes"], self.made_from["crc32"])
 
     def is_of(self, picture: Path) -> bool:
         """Whether the file has the content that was counted, wherever it has been moved or copied."""

@@ -1,22 +1,67 @@
 """What a run gives beyond each picture's count."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from ricecount.calibration.result import Calibration
 from ricecount.counting.flags import MEANINGS, Flag
 from ricecount.counting.result import Failure, Tally
+from ricecount.errors import SettingError
 from ricecount.fields.photo_plots import mean_density
 from ricecount.fields.rows import Row
+from ricecount.trial.records import FORMAT, check_format
 
 
 @dataclass(frozen=True)
 class Summary:
     model: str
-    counts: list[Tally]
-    failures: list[Failure]
+    pictures: dict[str, Tally | Failure]  # by their stored names
     plots: list[Row]  # the rows of plots.csv
-    plots_of: dict[str | None, list[Row]]  # those that each mosaic shows, by its file
     notes: list[str]
+    # Of each picture, the number of each plot's row, with its outline in pixels as WKB, or None for all of a photo.
+    outlines: dict[str, list[tuple[int, str | None]]] = field(repr=False)
+    trained_on: Sequence[Any] = field(repr=False)  # as in a `Counter`
+    plots_of: dict[str | None, list[Row]] = field(default_factory=dict)  # those that each mosaic shows, by its file
+    calibration: Calibration | None = None  # to the panicles that show
+    with_hidden: Calibration | None = None  # to counts of all panicles, made in the field
+
+    @classmethod
+    def read(cls, path: Path) -> "Summary":
+        try:
+            check_format(stored := json.loads(path.read_bytes()))
+            pictures = {
+                name: (Failure if "error" in cells else Tally)(**cells) for name, cells in stored["pictures"].items()
+            }
+            return cls(
+                stored["model"], pictures, *(stored[key] for key in ("plots", "notes", "outlines", "trained_on"))
+            )
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            raise SettingError(f"{path.parent} holds no finished run: run `ricecount count` with it as --out") from None
+
+    def encode(self) -> bytes:
+        """As it is before any calibration."""
+        kept = {key: getattr(self, key) for key in ("model", "pictures", "plots", "notes", "outlines", "trained_on")}
+        return json.dumps({"format": FORMAT} | kept, default=vars).encode()
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        return {name: picture for name, picture in self.pictures.items() if isinstance(picture, Tally)}
+
+    @property
+    def counts(self) -> list[Tally]:
+        return list(self.tallies.values())
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [picture for picture in self.pictures.values() if isinstance(picture, Failure)]
+
+    @property
+    def calibrations(self) -> dict[str, Calibration]:
+        return {key: found for key in ("calibration", "with_hidden") if (found := getattr(self, key))}
 
     @property
     def per_m2(self) -> float | None:
@@ -44,4 +89,4 @@ class Summary:
             "notes": self.notes,
             "flagged": sum(bool(tally.flags) for tally in self.counts),
             "flags": self.flags,
-        }
+        } | {key: found.to_dict() for key, found in self.calibrations.items()}

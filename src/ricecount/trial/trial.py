@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ricecount.calibration.draws import DRAWS, Square
+from ricecount.calibration.hand_counts import HandCount, HandCounts, read_hand_counts
 from ricecount.cores import Spread, map_in_threads
 from ricecount.counting.counter import Counter
 from ricecount.counting.jobs import for_each
 from ricecount.counting.options import Options
 from ricecount.counting.result import Count, Failure, Tally
-from ricecount.errors import SettingError
+from ricecount.errors import RicecountError, SettingError
 from ricecount.labels.prelabels import Format, write_prelabels
 from ricecount.results.overlay import Style
-from ricecount.trial.folder import MAPS, PLOTS, POINTS, REPORT, SUMMARY, Folder, stored_names
+from ricecount.trial.folder import MAPS, PLOTS, POINTS, RECORDS, REPORT, RUN, SUMMARY, Folder, stored_names
 from ricecount.trial.inputs import Inputs, PlotFiles
 from ricecount.trial.outputs import write_maps, write_tables
-from ricecount.trial.records import StoredJob, count_and_store, settings_of
+from ricecount.trial.records import StoredJob, count_and_store, settings_of, write_whole
 from ricecount.trial.summary import Summary
 
 PRELABELS = "prelabels"
+HAND_COUNTS = {False: "counts.record", True: "field-counts.record"}  # by whether they were made in the field
+MOST_SQUARES, PRECISION = 2000, 5
 
 Progress = Callable[[Count | Failure, int], None]  # is given each result in order, and the number of pictures
 
@@ -80,22 +85,70 @@ class Trial:
                 progress(result, len(names))
 
             counts = [picture for picture in pictures if isinstance(picture, Tally)]
-            rows, shown = inputs.outlined.count(list(mosaics.values())) if inputs.outlined else ([], {})
+            rows, shown = inputs.plot_rows(counts, list(mosaics.values()), counter.model)
+            outlines, by_name = inputs.outlines_in(rows, shown), dict(zip(names, pictures, strict=True))
             summary = Summary(
                 counter.model,
-                counts,
-                [picture for picture in pictures if isinstance(picture, Failure)],
-                inputs.photographed.rows(counts, counter.model) if inputs.photographed else rows,
-                {file: plots.rows for file, plots in shown.items()},
+                by_name,
+                rows,
                 inputs.notes,
+                {name: outlines[str(picture.file)] for name, picture in by_name.items() if picture.file in outlines},
+                counter.trained_on,
+                {file: plots.rows for file, plots in shown.items()},
             )
             if folder:
-                write_tables(derived, pictures, summary)
+                write_whole(derived / RUN, summary.encode())
                 if mosaics:
                     write_maps(derived, mosaics, shown, summary.notes)
+                summary = _calibrated_again(folder, summary)
+                write_tables(derived, summary)
                 if labels and found:
                     write_prelabels(folder.root / PRELABELS, found, labels)
         return summary
+
+    def draw(self, squares: int, seed: int = 0) -> list[Square]:
+        """Draws more squares to count by hand, into the folder `calibration`."""
+        from ricecount.trial.squares import draw_squares  # late, as most runs have none
+
+        if not 1 <= squares <= MOST_SQUARES or seed < 0:
+            raise SettingError(f"draw from 1 to {MOST_SQUARES} squares, with a seed of 0 or more")
+        with self._last_run() as (folder, summary):
+            return draw_squares(folder, summary, squares, seed)
+
+    def calibrate(
+        self,
+        counts: str | Path | None = None,
+        *,
+        column: str | None = None,
+        in_field: bool = False,
+        precision: float = PRECISION,
+    ) -> Summary:
+        """Rewrites the tables from the counts made by hand. A table of `counts` replaces the last of its kind."""
+        from ricecount.trial.calibrating import calibrated
+
+        if (column or in_field) and not counts:
+            raise SettingError("--column and --in-field need --counts")
+        if not 0.1 <= precision <= 100:
+            raise SettingError(f"the precision must be from 0.1 to 100 percent, not {precision:g}")
+        with self._last_run() as (folder, summary), folder.scratch() as new:
+            tables, notes = _hand_counts(folder), list(summary.notes)
+            if counts:
+                plots = dict.fromkeys(row["plot"] for row in summary.plots)
+                tables[in_field] = read_hand_counts(Path(counts), summary.pictures, plots, column, notes)
+            summary = calibrated(folder, replace(summary, notes=notes), tables[False], tables[True], precision)
+            if counts:
+                write_whole(folder.calibration / HAND_COUNTS[in_field], HandCounts(counts=tables[in_field]).encode())
+            write_tables(new, summary)
+            for path in sorted(new.iterdir()):
+                path.replace(folder.root / path.name)
+        return summary
+
+    @contextmanager
+    def _last_run(self) -> Iterator[tuple[Folder, Summary]]:
+        if not self._folder or not (self._folder.root / RECORDS).is_dir():
+            raise SettingError(f"{self._folder.root if self._folder else 'this trial'} holds no results to calibrate")
+        with self._folder.held():
+            yield self._folder, Summary.read(self._folder.root / RUN)
 
     def _check_labels_can_be_written(self, has_region: bool) -> None:
         if not self._folder:
@@ -104,6 +157,23 @@ class Trial:
             raise SettingError("--labels cannot go with a region: the panicles outside it would be left unlabelled")
         if (target := self._folder.root / PRELABELS).exists():
             raise SettingError(f"{target} exists and may hold corrections: move it away, or choose another --out")
+
+
+def _hand_counts(folder: Folder) -> dict[bool, list[HandCount]]:
+    return {in_field: HandCounts.read(folder.calibration / name).counts for in_field, name in HAND_COUNTS.items()}
+
+
+def _calibrated_again(folder: Folder, summary: Summary) -> Summary:
+    """A count never fails for its calibration."""
+    if not any((folder.calibration / name).exists() for name in (DRAWS, *HAND_COUNTS.values())):
+        return summary
+    from ricecount.trial.calibrating import calibrated
+
+    try:
+        tables = _hand_counts(folder)
+        return calibrated(folder, summary, tables[False], tables[True], PRECISION)
+    except (RicecountError, OSError) as error:
+        return replace(summary, notes=[*summary.notes, f"the counts are not calibrated: {error}"])
 
 
 def _outputs_for(inputs: Inputs) -> list[str]:

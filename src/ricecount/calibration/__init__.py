@@ -1,0 +1,1 @@
+"""From a few counts made by hand to corrected counts with intervals."""
