@@ -92,7 +92,7 @@ def _rows(
 def _typed(cells: dict[str, str], square: Square) -> int:
     for corner, value in zip(CORNERS, square.box, strict=True):
         # A column that was sorted alone would give each count to another square.
-        if (cell := cells.get(corner, "")) not in MISSING and not Ids([str(value)]).find(cell):
+        if (cell := cells.get(corner, "")) not in MISSING and parse_count(cell, corner) != value:
             raise LabelError(f"{square.name} was drawn with {corner} {value}, not {cell}")
     if not (count := parse_count(cells["count"], square.name)).is_integer():
         raise LabelError(f"{cells['count']!r} is no whole number; a panicle belongs to the square with its centre")
