@@ -1,7 +1,7 @@
 split: {} # sources.yaml holds out whole sources, plots and frames
 crop: {working_length: 64, size: 384}
 augment: {copies: 0, blur: 1.1, noise: 6, crop: 1.15, brightness: 0.1, contrast: 0.3, hue: 10, exposure: 1.8, saturation: 0.4, jpeg: 0.4, mosaic: 0.3}
-train: {spread: 0.22, box_loss: ciou, final_size: 384, cache_gb: 12}
+train: {spread: 0.22, box_loss: ciou, final_size: 320, cache_gb: 10}
 models:
   labeller:
     network: teacher
@@ -17,7 +17,7 @@ models:
     network: yolo-rice-lite
     start: wheat
     teacher: models/trained/held-out-teacher
-    train: &distilling {steps: 99999, minutes: 5, batch: 96, learning_rate: 0.004, consistency: 8, pair_zoom: 1.5, imitation: 0.6}
+    train: &distilling {steps: 99999, minutes: 4.5, batch: 96, learning_rate: 0.004, consistency: 8, pair_zoom: 1.5, imitation: 0.6}
   held-out-yolo-rice:
     network: yolo-rice
     teacher: models/trained/held-out-teacher
@@ -26,10 +26,10 @@ models:
     network: yolo-rice-lite
     start: models/exported/held-out-rice
     teacher: models/trained/teacher
-    train: {<<: *distilling, seed: 1}
+    train: {<<: *distilling, minutes: 6, seed: 1}
   yolo-rice:
     network: yolo-rice
     start: models/exported/held-out-yolo-rice
     teacher: models/trained/teacher
-    train: {<<: *paper, seed: 1}
+    train: {<<: *paper, minutes: 6, seed: 1}
 package: {}

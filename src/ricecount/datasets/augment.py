@@ -6,6 +6,7 @@ training tiles, and all others by the trainer, afresh for every sample.
 
 import math
 from collections.abc import Set
+from statistics import NormalDist
 from typing import Literal, get_args
 
 import cv2
@@ -22,6 +23,7 @@ Effect = Literal[
 ]
 
 GAMMA = 2.2
+NORMAL_QUANTILES = np.array([NormalDist().inv_cdf((level + 0.5) / 256) for level in range(256)])
 GREY_SHARE = 0.03  # of the samples whose saturation may change
 COARSEST_JPEG = 2.6  # small views are saved first, and enlarged about this much to be counted
 
@@ -136,8 +138,10 @@ def recolour(pixels: Array, strengths: Augmentation, effects: Set[Effect], rng: 
     if "blur" in effects and strengths.blur and rng.random() < 0.3:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.3, 1) * strengths.blur)
     if "noise" in effects and strengths.noise and rng.random() < 0.3:
-        grain = rng.standard_normal(pixels.shape, np.float32) * np.float32(rng.random() * strengths.noise)
-        pixels = (pixels + grain).round().clip(0, 255).astype(np.uint8)
+        # Random bytes through a table are several times faster than normal draws.
+        table = (NORMAL_QUANTILES * rng.random() * strengths.noise).round().astype(np.int16)
+        grain = cv2.LUT(np.frombuffer(rng.bytes(pixels.size), np.uint8).reshape(pixels.shape), table)
+        pixels = cv2.add(pixels, grain, dtype=cv2.CV_8U)
     if "jpeg" in effects and strengths.jpeg and rng.random() < strengths.jpeg:
         pixels = saved_as_jpeg(pixels, min(COARSEST_JPEG ** rng.uniform(-1, 1), 1), int(rng.integers(60, 96)))
     return pixels

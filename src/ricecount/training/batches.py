@@ -1,6 +1,5 @@
 """Random training batches, cut from tiles that are kept decoded in memory."""
 
-import multiprocessing
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -36,9 +35,9 @@ class Batches:
         self, count: int, size: int, seed: Sequence[int], pair_zoom: float | None, step: int, workers: int
     ) -> Iterator[Batch]:
         """The batches from this step on. Workers draw them ahead, and change none of them."""
-        source = self
-        if workers and multiprocessing.get_start_method() == "fork":
-            # Filled first, one cache serves them all.
+        source, context = self, "fork" if workers and sys.platform == "linux" else None
+        if context:
+            # Filled before the fork, one cache serves them all.
             for number, _ in enumerate(map_in_threads(self._tile, range(len(self.tiles)))):
                 if number not in self.cache:
                     break
@@ -47,7 +46,14 @@ class Batches:
         steps = _Steps(partial(source.draw, count, size, pair_zoom=pair_zoom), seed)
         is_pinned = workers > 0 and torch.cuda.is_initialized()
         return iter(
-            DataLoader(steps, None, sampler=range(step, sys.maxsize), num_workers=workers, pin_memory=is_pinned)
+            DataLoader(
+                steps,
+                None,
+                sampler=range(step, sys.maxsize),
+                num_workers=workers,
+                pin_memory=is_pinned,
+                multiprocessing_context=context,
+            )
         )
 
     def draw(self, count: int, size: int, seed: Sequence[int], pair_zoom: float | None = None) -> Batch:
