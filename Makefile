@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := $(CURDIR)/.venv/bin
 MODEL ?= $(or $(firstword $(wildcard models/champion demo/models/champion)),rice)
