@@ -46,7 +46,7 @@ class Graphs:
             subset_size=len(calibration),
             fast_bias_correction=False,  # the fast one raises every score, and with them the count
             # They cost next to nothing in float32, and their rounding would shift every score alike.
-            ignored_scope=nncf.IgnoredScope(names=_last_convolutions(self._core)),
+            ignored_scope=nncf.Scope(names=_last_convolutions(self._core)),
             # CPUs without VNNI add products in 16 bits, which full-range weights overflow.
             advanced_parameters=nncf.AdvancedQuantizationParameters(overflow_fix=nncf.OverflowFix.ENABLE),
         )
