@@ -18,9 +18,11 @@ from ricecount.training.teaching import label
 
 LABELS = HERE / "labels" / "teacher.jsonl"
 WINDOW = 544  # attention's cost grows with the square of a window's area
-LENGTH = 66  # of a typical panicle, as the teacher sees it
+LENGTH = 56  # of a typical panicle, as the teacher sees it
+LARGEST_SCALE = 2.15  # the 224 px views have no more to show
 ZOOMS = (0.9, 1.05, 0.8, 1.2)  # of the working scale, one a pass
 LONGEST_SIDE = 16  # panicle lengths: of a larger picture only the middle is labelled
+EVERY = 3  # of the unmarked views, as neighbouring dates look alike
 
 COUNTED, SUPPORTED, ADDED = 0.29, 0.15, 0.55  # scores: to be a label, to keep a mark, and to join the marks
 COUNTED_APART = 0.4  # in the close photos at heading, where panicles stand apart and so score higher
@@ -33,12 +35,13 @@ def teach(teacher: Counter) -> None:
     done = {view.photo for view in marked}
     stages = [photo for photo in photos("rice-stages") if photo not in done and "jointing" not in photo.parent.name]
     frames = [photo for photo in photos("rice-masks") if photo not in done]
-    views = [*map(_middle_of, photos("rice-unlabelled") + frames + stages), *marked]
+    views = [*map(_middle_of, photos("rice-unlabelled") + frames + stages[::EVERY]), *marked]
     LABELS.parent.mkdir(exist_ok=True)
     with LABELS.open("w") as file:
         for view in views:
-            scale = LENGTH / length_in(view.photo)
-            found = label(teacher, view.pixels(), [scale * zoom for zoom in ZOOMS]).above(SUPPORTED)
+            scale = min(LENGTH / length_in(view.photo), LARGEST_SCALE)
+            zooms = ZOOMS if "rice-unlabelled" in view.photo.parts else ZOOMS[:2]
+            found = label(teacher, view.pixels(), [scale * zoom for zoom in zooms]).above(SUPPORTED)
             region = [view.region.x, view.region.y, view.region.width, view.region.height]
             row = {
                 "photo": name_of(view.photo),
