@@ -25,7 +25,7 @@ from ricecount.workspace import Workspace
 Maker = Callable[[np.random.Generator], Tile]
 
 # Seen from above, the box around a panicle is from half to twice this many millimetres long.
-GEOMETRY = Geometry(scale=1, typical_length=WORKING_LENGTH, long_length=128, typical_mm=90, tolerance=1.15)
+GEOMETRY = Geometry(scale=1, typical_length=WORKING_LENGTH, long_length=128, typical_mm=90, tolerance=1.03)
 CREDIT = (HERE / "CREDIT.txt").read_text(encoding="utf-8").strip()
 SIMULATED = HERE / "prepared" / "simulated"
 KINDS = {

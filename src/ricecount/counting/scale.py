@@ -14,12 +14,12 @@ from itertools import product
 import numpy as np
 
 from ricecount.bundle import Geometry
-from ricecount.counting.options import SMALLEST_SCALE
+from ricecount.counting.options import LARGEST_SCALE, SMALLEST_SCALE
 from ricecount.detections import Array, Detections
 from ricecount.errors import TooCoarseError
 from ricecount.images.windows import BLANK, Window, round_up
 
-LARGEST_STEP = 4.0
+LARGEST_STEP = 4.0  # of the search; a larger one only helps to measure
 SMALLEST_SIDE = 96  # pixels: a picture reduced further shows too few panicles to judge by
 SHORTEST_PANICLE = 8  # pixels of the photo
 AIM = 1.1  # times the typical length: short panicles cost a network more than long ones
@@ -59,7 +59,7 @@ def expected_scale(geometry: Geometry, gsd_mm: float | None) -> float:
 def steps_between(geometry: Geometry, smallest: float, largest: float) -> list[float]:
     """The scales to look at. The model's own is always one of them."""
     steps = (geometry.scale * 2.0**power for power in range(-8, 9))
-    return [step for step in steps if smallest <= step <= min(largest, LARGEST_STEP) or step == geometry.scale]
+    return [step for step in steps if smallest <= step <= min(largest, LARGEST_SCALE) or step == geometry.scale]
 
 
 def choose_scale(
@@ -76,23 +76,26 @@ def choose_scale(
         scale = min(max(expected, wanted / tolerance), wanted * tolerance)
         return _rounded(geometry, min(scale, steps[-1]))
 
-    likeliest = sorted(steps, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
+    searched = [step for step in steps if step <= max(LARGEST_STEP, geometry.scale)]
+    likeliest = sorted(searched, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
     best = next((step for step in likeliest if evidence(step) >= CLEAR), None) or max(likeliest, key=evidence)
     if evidence(best) < FAINT:
         return _rounded(geometry, min(expected, steps[-1])), NOTHING_SEEN
     if evidence(best) >= CLEAR and for_length(look(best).length / best) == best == expected:
         return best, None
-    while True:
-        near = [step for step in (best, best * 2, best / 2) if step in steps and evidence(step)]
-        if (surest := max(near, key=evidence)) == best:
-            break
+    while (surest := max(_around(best, searched), key=evidence)) != best:
         best = surest
     # Boxes come out too long in a reduced picture and too short in an enlarged one, so the errors cancel.
-    lengths, weights = [look(step).length / step for step in near], [evidence(step) ** 2 for step in near]
+    near = [step for step in _around(best, steps) if look(step).evidence]
+    lengths, weights = [look(step).length / step for step in near], [look(step).evidence for step in near]
     length = math.exp(np.average(np.log(lengths), weights=weights))
     if look(best).evidence >= CLEAR and best > geometry.scale:
         _check_length(length, "")
     return for_length(length), None
+
+
+def _around(step: float, steps: list[float]) -> list[float]:
+    return [other for other in (step, step * 2, step / 2) if other in steps]
 
 
 def _rounded(geometry: Geometry, scale: float) -> float:
