@@ -17,6 +17,7 @@ SPOILED = {
     "dark": (lambda pixels: pixels // 5, "dark"),
     "burnt out": (lambda pixels: cv2.convertScaleAbs(pixels, alpha=3.5), "overexposed"),
     "grey": (lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), "grey"),
+    "blue for red": (lambda pixels: pixels[..., ::-1].copy(), "unfamiliar"),
 }
 
 

@@ -15,10 +15,12 @@ BURNT = 250  # grey levels
 
 @dataclass(frozen=True)
 class Appearance:
-    sharpness: float  # in the worse direction, as a moving camera blurs only one
+    sharpness: float  # in the worse direction
+    evenness: float  # that, over the better one's: a moving camera blurs only one
     highlights: float  # the level that a twentieth of the pixels pass
     clipped: float  # the share of pixels with a channel at its limit
     colour: float  # the mean spread of a pixel's channels, over the mean of its brightest
+    blueness: float  # blue over red
 
     @classmethod
     def of(cls, pixels: Array) -> Appearance:
@@ -28,12 +30,14 @@ class Appearance:
         red, green, blue = np.moveaxis(rows[:, :: max(rows.shape[1] // (4 * LINES), 1)], 2, 0)
         high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
         shown = (high != BLANK) | (low != BLANK)
-        high, low = (high[shown], low[shown]) if shown.any() else (high, low)
+        high, low, red, blue = (levels[shown] if shown.any() else levels for levels in (high, low, red, blue))
         return cls(
             min(sharpness, default=1),
+            min(sharpness) / max(sharpness) if any(sharpness) else 1,
             float(np.percentile(high, 95)),
             float((high >= BURNT).mean()),
             float((high - low).mean() / max(high.mean(), 1)),
+            float(blue.mean() / max(red.mean(), 1)),
         )
 
 
