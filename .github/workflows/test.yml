@@ -9,10 +9,21 @@ permissions:
   contents: read
 
 jobs:
+  # A container is chosen before its job can read a file.
+  python:
+    runs-on: ubuntu-latest
+    outputs:
+      version: ${{ steps.read.outputs.version }}
+    steps:
+      - uses: actions/checkout@v5
+      - id: read
+        run: echo "version=$(cat .python-version)" >> "$GITHUB_OUTPUT"
+
   test:
+    needs: python
     runs-on: ubuntu-latest
     # Debian, as root, so that `make test` can fetch Chromium and Prometheus.
-    container: python:3.11-bookworm
+    container: python:${{ needs.python.outputs.version }}-bookworm
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
@@ -30,6 +41,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: python -m pip install --constraint constraints.txt ".[serve]" httpx
       - run: python .github/smoke.py
