@@ -1,10 +1,12 @@
-"""The service under load, on loopback: `python -m benchmarks.service WORKSPACE ORDINARY_PHOTOS...`.
+"""The service under load, on loopback: `python -m benchmarks.service TILES [--peer BUNDLE] [--drift FOLDER...]`.
 
-The workspace is that of `benchmarks.speed`. Each folder of ordinary photos is tried against the drift alert.
+Frames are made from the labelled 640 px photos in TILES. With a YOLOv8n bundle, plain BentoML and SAHI are timed too.
+Each folder of ordinary photos is tried against the drift alert. A part that is left out keeps its last results.
 """
 
+import argparse
 import json
-import sys
+import os
 import tempfile
 import time
 from collections import Counter
@@ -25,10 +27,11 @@ from benchmarks.processes import run
 from ricecount.images.find import find_photos
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.pipeline.files import write_json
-from tests.servers import announce, free_port, serving, wait_for
+from tests.servers import announce, free_port, serving
 
-RESULTS = Path(__file__).parent / "results"
-CLIENTS, SECONDS, FRAMES, STALLED = 32, 120, 60, 50
+RESULTS = Path(__file__).parent / "results/service.json"
+CLIENTS, SECONDS, FRAMES, ROUNDS, STALLED = 32, 120, 60, 3, 50
+SERVE = ("ricecount", "serve", "--model", "wheat")
 
 
 def post(client, data: bytes) -> httpx.Response:
@@ -36,11 +39,34 @@ def post(client, data: bytes) -> httpx.Response:
 
 
 def frames_per_second(client, frames: list[bytes], count: int, clients: int) -> float:
-    post(client, frames[0])
     start = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(lambda data: post(client, data).raise_for_status(), islice(cycle(frames), count)))
     return round(count / (time.perf_counter() - start), 2)
+
+
+def family_of(client) -> list[psutil.Process]:
+    server = psutil.Process(client.process.pid)
+    return [server, *server.children(recursive=True)]
+
+
+def against_the_command(client, flight: Path, frames: list[bytes]) -> dict:
+    """They take turns, and processor time is given too, since other programs disturb it less than the clock."""
+
+    def served_seconds() -> float:
+        return sum(sum(process.cpu_times()[:2]) for process in family_of(client))
+
+    rates, cpu_seconds = {"cli": [], "rest": []}, {"cli": [], "rest": []}
+    for _ in range(ROUNDS):
+        before = sum(os.times()[2:4])
+        done = run("ricecount", "count", flight, "--model", "wheat", "--scale", 1, "--json")
+        rates["cli"].append(round(FRAMES / done.seconds, 2))
+        cpu_seconds["cli"].append(round((sum(os.times()[2:4]) - before) / FRAMES, 3))
+        post(client, frames[0])
+        before = served_seconds()
+        rates["rest"].append(frames_per_second(client, frames, FRAMES, clients=4))
+        cpu_seconds["rest"].append(round((served_seconds() - before) / FRAMES, 3))
+    return {"frames_per_second": rates, "cpu_seconds_a_frame": cpu_seconds}
 
 
 def tile_milliseconds(client, tiles: list[bytes]) -> dict:
@@ -48,13 +74,17 @@ def tile_milliseconds(client, tiles: list[bytes]) -> dict:
     return {f"p{share}": round(1000 * np.percentile(seconds, share), 1) for share in (50, 95)}
 
 
-def beside_stalled_uploads(client, frames: list[bytes]) -> dict:
+def beside_stalled_uploads(client, frames: list[bytes], tiles: list[bytes]) -> dict:
+    def slowest(photos: list[bytes]) -> float:
+        return round(max(post(client, data).raise_for_status().elapsed.total_seconds() for data in photos), 2)
+
+    results = {"slowest_frame_without_them_s": slowest(frames)}
     with ExitStack() as connections:
         for _ in range(STALLED):
             connections.enter_context(announce(client, 10**7))
-        return {
-            "slowest_frame_s": round(max(post(client, f).raise_for_status().elapsed.total_seconds() for f in frames), 2)
-        }
+        results |= {"slowest_frame_s": slowest(frames), "slowest_tile_s": slowest(tiles[:20])}
+        assert f"ricecount_uploads_arriving {STALLED}.0" in client.get("/metrics").text, "they timed out meanwhile"
+    return results
 
 
 def crowd(client, frames: list[bytes]) -> dict:
@@ -69,12 +99,12 @@ def crowd(client, frames: list[bytes]) -> dict:
                 outcomes.append("right" if is_right else str(answer.status_code))
                 time.sleep(int(answer.headers.get("Retry-After", 0)))
 
-    server, ready, megabytes = psutil.Process(client.process.pid), [], []
+    ready, megabytes = [], []
     with ThreadPoolExecutor(CLIENTS) as pool:
         senders = pool.map(send, range(CLIENTS))
         while time.monotonic() < end:
             ready.append(client.get("/readyz").raise_for_status().elapsed.total_seconds())
-            megabytes.append(sum(p.memory_info().rss for p in (server, *server.children(recursive=True))) / 2**20)
+            megabytes.append(sum(process.memory_info().rss for process in family_of(client)) / 2**20)
             time.sleep(0.25)
         list(senders)
     peaks = [round(quarter.max()) for quarter in np.array_split(megabytes, 4)]
@@ -100,37 +130,46 @@ def drift(folder: Path, scratch: Path) -> dict:
 
     options = ("--baseline", baseline, "--prometheus-port", port, "--history", scratch / str(port))
     with serving("ricecount", "monitor", "--model", "wheat", *options) as client:
-        wait_for(lambda: query("ricecount_photos_total"))
         quiet, firing = alerts_after(ordinary), alerts_after(list(map(encode_jpeg, spoiled)))
     return {"photos": len(ordinary), "alerts_when_ordinary": quiet, "alerts_when_dark_and_blurred": firing}
 
 
-def main(workspace: Path, folders: list[Path], scratch: Path) -> None:
-    files = [frame.image for frame in write_frames(workspace / "prepared/test", scratch, 6)]
-    frames, tiles = (
-        [path.read_bytes() for path in paths] for paths in (files, find_photos(workspace / "prepared/test"))
-    )
+def against_the_peer(yolov8n: Path, frames: list[bytes], scratch: Path) -> dict:
+    plain = ("bentoml", "serve", "benchmarks.plain_service:Plain", "--host", "127.0.0.1")
+    settings = {"MODEL": str(write_checkpoint(yolov8n, scratch)), "BENTOML_HOME": str(scratch / "bentoml")}
+    rates = {}
+    for name, command, count in (("rest", SERVE, FRAMES), ("plain_bentoml_sahi", plain, len(frames))):
+        with serving(*command, **settings) as client:
+            post(client, frames[0])
+            rates[name] = frames_per_second(client, frames, count, clients=4)
+    return rates
+
+
+def main(labelled: Path, peer: Path | None, folders: list[Path], scratch: Path) -> None:
+    files = [frame.image for frame in write_frames(labelled, scratch, 6)]
+    frames, tiles = ([path.read_bytes() for path in paths] for paths in (files, find_photos(labelled)))
     (flight := scratch / "flight").mkdir()
     for number, file in enumerate(islice(cycle(files), FRAMES)):
         (flight / f"{number}.jpg").hardlink_to(file)
-    rates = {
-        "cli": round(FRAMES / run("ricecount", "count", flight, "--model", "wheat", "--scale", 1, "--json").seconds, 2)
-    }
-    results = {"frames_per_second": rates}
-    with serving("ricecount", "serve", "--model", "wheat") as client:
-        rates["rest"] = frames_per_second(client, frames, FRAMES, clients=4)
-        results |= {"tile_ms": tile_milliseconds(client, tiles), "crowd": crowd(client, frames)}
-        results["beside_stalled_uploads"] = beside_stalled_uploads(client, frames)
-
-    checkpoint = write_checkpoint(workspace / "models/studies/candidates/yolov8n", scratch)
-    plain = ("bentoml", "serve", "benchmarks.plain_service:Plain", "--host", "127.0.0.1")
-    with serving(*plain, MODEL=str(checkpoint), BENTOML_HOME=str(scratch / "bentoml")) as client:
-        rates["plain_bentoml_sahi"] = frames_per_second(client, frames, 6, clients=4)
-    results["drift"] = {folder.name: drift(folder, scratch) for folder in folders}
-    write_json(RESULTS / "service.json", results)
+    results = json.loads(RESULTS.read_text()) | {"load_average_before": round(os.getloadavg()[0], 1)}
+    with serving(*SERVE) as client:
+        results |= against_the_command(client, flight, frames)
+        results["tile_ms"] = tile_milliseconds(client, tiles)
+        results["beside_stalled_uploads"] = beside_stalled_uploads(client, frames, tiles)
+        results["crowd"] = crowd(client, frames)
+    if peer:
+        results["frames_per_second_beside_the_peer"] = against_the_peer(peer, frames, scratch)
+    if folders:
+        results["drift"] = {folder.name: drift(folder, scratch) for folder in folders}
+    write_json(RESULTS, results)
     print(json.dumps(results))
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tiles", type=Path)
+    parser.add_argument("--peer", type=Path)
+    parser.add_argument("--drift", type=Path, nargs="+", default=[])
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])), Path(temporary))
+        main(given.tiles, given.peer, given.drift, Path(temporary))
