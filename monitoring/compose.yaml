@@ -19,6 +19,7 @@ services:
     command:
       - --config.file=/etc/prometheus/prometheus.yml
       - --storage.tsdb.path=/prometheus
+      - --web.cors.origin=^$$ # or any site's page could read the metrics
       - --web.user-assets=/etc/prometheus/dashboards
     secrets: [token]
     volumes:

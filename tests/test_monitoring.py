@@ -162,6 +162,8 @@ def test_every_panel_fills_and_only_bad_photos_fire_the_drift_alert(monitor, pag
         expect(page.locator("section h2")).to_have_text([chart["title"] for chart in charts])
         for chart in charts:
             assert panel(page, chart["title"]).locator(".value").count() >= len(chart["targets"]), chart["title"]
-        page.screenshot(path=tmp_path / "dashboard.png", full_page=True)
+        foreign = {"headers": {"Origin": "https://example.org"}, "trust_env": False}
+        answer = httpx.get(httpx.URL(page.url).join("/api/v1/alerts"), **foreign).raise_for_status()
+        assert "access-control-allow-origin" not in answer.headers
     with pytest.raises(httpx.TransportError):
         httpx.get(page.url, trust_env=False)

@@ -41,6 +41,7 @@ def watching(monitoring: Path, service_port: int, port: int, history: Path) -> I
             "config.file": file,
             "storage.tsdb.path": history,
             "web.listen-address": f"{HOST}:{port}",
+            "web.cors.origin": "^$",  # or any site's page could read the metrics
             "web.user-assets": monitoring / "dashboards",
             "log.level": "warn",
         }
