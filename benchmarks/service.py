@@ -59,7 +59,8 @@ def against_the_command(client, flight: Path, frames: list[bytes]) -> dict:
     rates, cpu_seconds = {"cli": [], "rest": []}, {"cli": [], "rest": []}
     for _ in range(ROUNDS):
         before = sum(os.times()[2:4])
-        done = run("ricecount", "count", flight, "--model", "wheat", "--scale", 1, "--json")
+        # In its own session, as the workers are: a busy Linux shares the cores between sessions.
+        done = run("setsid", "--wait", "ricecount", "count", flight, "--model", "wheat", "--scale", 1, "--json")
         rates["cli"].append(round(FRAMES / done.seconds, 2))
         cpu_seconds["cli"].append(round((sum(os.times()[2:4]) - before) / FRAMES, 3))
         post(client, frames[0])
