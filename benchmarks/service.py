@@ -22,7 +22,6 @@ from PIL import Image, ImageFilter
 
 import ricecount
 from benchmarks.frames import write_frames
-from benchmarks.peer_models import write_checkpoint
 from benchmarks.processes import run
 from ricecount.images.find import find_photos
 from ricecount.images.photo import Photo, encode_jpeg
@@ -30,7 +29,7 @@ from ricecount.pipeline.files import write_json
 from tests.servers import announce, free_port, serving
 
 RESULTS = Path(__file__).parent / "results/service.json"
-CLIENTS, SECONDS, FRAMES, ROUNDS, STALLED = 32, 120, 60, 2, 50
+CLIENTS, SECONDS, FRAMES, STALLED = 32, 120, 60, 50
 SERVE = ("ricecount", "serve", "--model", "wheat")
 
 
@@ -50,24 +49,30 @@ def family_of(client) -> list[psutil.Process]:
     return [server, *server.children(recursive=True)]
 
 
-def against_the_command(client, flight: Path, frames: list[bytes]) -> dict:
-    """They take turns, and processor time is given too, since other programs disturb it less than the clock."""
+def time_the_command(photos: Path) -> np.ndarray:
+    """Seconds of the clock and of the processor. In its own session, as a worker is: Linux shares cores by session."""
+    before = sum(os.times()[2:4])
+    done = run("setsid", "--wait", "ricecount", "count", photos, "--model", "wheat", "--scale", 1, "--json")
+    return np.array([done.seconds, sum(os.times()[2:4]) - before])
+
+
+def against_the_command(client, flight: Path, frames: list[bytes], count: int) -> dict:
+    """Neither's start or first frame is timed. Other programs disturb processor time less than the clock."""
 
     def served_seconds() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in family_of(client))
 
-    rates, cpu_seconds = {"cli": [], "rest": []}, {"cli": [], "rest": []}
-    for _ in range(ROUNDS):
-        before = sum(os.times()[2:4])
-        # In its own session, as the workers are: a busy Linux shares the cores between sessions.
-        done = run("setsid", "--wait", "ricecount", "count", flight, "--model", "wheat", "--scale", 1, "--json")
-        rates["cli"].append(round(FRAMES / done.seconds, 2))
-        cpu_seconds["cli"].append(round((sum(os.times()[2:4]) - before) / FRAMES, 3))
-        post(client, frames[0])
-        before = served_seconds()
-        rates["rest"].append(frames_per_second(client, frames, FRAMES, clients=4))
-        cpu_seconds["rest"].append(round((served_seconds() - before) / FRAMES, 3))
-    return {"frames_per_second": rates, "cpu_seconds_a_frame": cpu_seconds}
+    post(client, frames[0])  # it fills the compile cache too
+    seconds, cpu_seconds = time_the_command(flight) - time_the_command(flight / "0.jpg")
+    before, rate = served_seconds(), frames_per_second(client, frames, count, clients=4)
+    return {
+        "frames": count,
+        "frames_per_second": {"cli": round(count / seconds, 2), "rest": rate},
+        "cpu_seconds_a_frame": {
+            "cli": round(cpu_seconds / count, 3),
+            "rest": round((served_seconds() - before) / count, 3),
+        },
+    }
 
 
 def tile_milliseconds(client, tiles: list[bytes]) -> dict:
@@ -92,7 +97,7 @@ def crowd(client, frames: list[bytes]) -> dict:
     right, outcomes = [counter.count(data, 1).count for data in frames], []
 
     def send(number: int) -> None:
-        with httpx.Client(base_url=client.base_url, timeout=60, trust_env=False) as own:
+        with httpx.Client(base_url=client.base_url, timeout=client.timeout, trust_env=False) as own:
             while time.monotonic() < end:
                 answer = post(own, frames[number % len(frames)])
                 is_right = answer.is_success and answer.json()["count"] == right[number % len(frames)]
@@ -135,6 +140,8 @@ def drift(folder: Path, scratch: Path) -> dict:
 
 
 def against_the_peer(yolov8n: Path, frames: list[bytes], scratch: Path) -> dict:
+    from benchmarks.peer_models import write_checkpoint  # it loads PyTorch
+
     plain = ("bentoml", "serve", "benchmarks.plain_service:Plain", "--host", "127.0.0.1")
     settings = {"MODEL": str(write_checkpoint(yolov8n, scratch)), "BENTOML_HOME": str(scratch / "bentoml")}
     rates = {}
@@ -145,31 +152,36 @@ def against_the_peer(yolov8n: Path, frames: list[bytes], scratch: Path) -> dict:
     return rates
 
 
-def main(labelled: Path, peer: Path | None, folders: list[Path], scratch: Path) -> None:
+def main(labelled: Path, count: int, peer: Path | None, folders: list[Path], scratch: Path) -> None:
     files = [frame.image for frame in write_frames(labelled, scratch, 6)]
     frames, tiles = ([path.read_bytes() for path in paths] for paths in (files, find_photos(labelled)))
     (flight := scratch / "flight").mkdir()
-    for number, file in enumerate(islice(cycle(files), FRAMES)):
+    for number, file in enumerate(islice(cycle(files), count + 1)):
         (flight / f"{number}.jpg").hardlink_to(file)
-    results = json.loads(RESULTS.read_text()) | {"load_average_before": round(os.getloadavg()[0], 1)}
+
+    def record(**part) -> None:
+        write_json(RESULTS, json.loads(RESULTS.read_text()) | part)
+        print(json.dumps(part), flush=True)
+
+    record(load_average=round(os.getloadavg()[0], 1))
     with serving(*SERVE, RICECOUNT_CLIENT_TIMEOUT="300") as client:  # so that the stalled uploads stay
-        results |= against_the_command(client, flight, frames)
-        results["tile_ms"] = tile_milliseconds(client, tiles)
-        results["beside_stalled_uploads"] = beside_stalled_uploads(client, frames, tiles)
-        results["crowd"] = crowd(client, frames)
+        client.timeout = 600
+        record(**against_the_command(client, flight, frames, count))
+        record(crowd=crowd(client, frames))
+        record(beside_stalled_uploads=beside_stalled_uploads(client, frames, tiles))
+        record(tile_ms=tile_milliseconds(client, tiles))
     if peer:
-        results["frames_per_second_beside_the_peer"] = against_the_peer(peer, frames, scratch)
+        record(frames_per_second_beside_the_peer=against_the_peer(peer, frames, scratch))
     if folders:
-        results["drift"] = {folder.name: drift(folder, scratch) for folder in folders}
-    write_json(RESULTS, results)
-    print(json.dumps(results))
+        record(drift={folder.name: drift(folder, scratch) for folder in folders})
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tiles", type=Path)
+    parser.add_argument("--frames", type=int, default=FRAMES, help="how many to time the rate over")
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--drift", type=Path, nargs="+", default=[])
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        main(given.tiles, given.peer, given.drift, Path(temporary))
+        main(given.tiles, given.frames, given.peer, given.drift, Path(temporary))
