@@ -17,7 +17,7 @@ models:
     network: yolo-rice-lite
     start: wheat
     teacher: models/trained/held-out-teacher
-    train: &distilling {steps: 99999, minutes: 4.5, batch: 96, learning_rate: 0.004, consistency: 8, pair_zoom: 1.5, imitation: 0.6}
+    train: &distilling {steps: 99999, minutes: 3.5, batch: 96, learning_rate: 0.004, consistency: 8, pair_zoom: 1.5, imitation: 0.6}
   held-out-yolo-rice:
     network: yolo-rice
     teacher: models/trained/held-out-teacher
@@ -26,10 +26,10 @@ models:
     network: yolo-rice-lite
     start: models/exported/held-out-rice
     teacher: models/trained/teacher
-    train: {<<: *distilling, minutes: 6, seed: 1}
+    train: {<<: *distilling, minutes: 5, seed: 1}
   yolo-rice:
     network: yolo-rice
     start: models/exported/held-out-yolo-rice
     teacher: models/trained/teacher
-    train: {<<: *paper, minutes: 6, seed: 1}
+    train: {<<: *paper, minutes: 5, seed: 1}
 package: {}

@@ -14,16 +14,17 @@ from itertools import product
 import numpy as np
 
 from ricecount.bundle import Geometry
-from ricecount.counting.options import LARGEST_SCALE, SMALLEST_SCALE
+from ricecount.counting.options import SMALLEST_SCALE
 from ricecount.detections import Array, Detections
 from ricecount.errors import TooCoarseError
 from ricecount.images.windows import BLANK, Window, round_up
 
-LARGEST_STEP = 4.0  # of the search; a larger one only helps to measure
+LARGEST_STEP = 4.0  # enlarged further, leaves pass for panicles
 SMALLEST_SIDE = 96  # pixels: a picture reduced further shows too few panicles to judge by
 SHORTEST_PANICLE = 8  # pixels of the photo
 AIM = 1.1  # times the typical length: short panicles cost a network more than long ones
 TOLERANCE = 1.25  # as a factor, for a model whose card gives none
+TRUST = 0.6  # in the boxes' length, against the scale where the network is surest: thin panicles need more pixels
 FINE_STEPS = 8  # to a doubling; scales are rounded to these, so that a flight needs few window shapes
 CLEAR, FAINT = 0.04, 0.0005  # of `Look.evidence`
 PATCH = 384
@@ -59,31 +60,33 @@ def expected_scale(geometry: Geometry, gsd_mm: float | None) -> float:
 def steps_between(geometry: Geometry, smallest: float, largest: float) -> list[float]:
     """The scales to look at. The model's own is always one of them."""
     steps = (geometry.scale * 2.0**power for power in range(-8, 9))
-    return [step for step in steps if smallest <= step <= min(largest, LARGEST_SCALE) or step == geometry.scale]
+    return [step for step in steps if smallest <= step <= min(largest, LARGEST_STEP) or step == geometry.scale]
 
 
 def choose_scale(
     geometry: Geometry, look_at: Callable[[float], Look], steps: list[float], expected: float, first: float
 ) -> tuple[float, str | None]:
     """The scale, and a note if the picture gave no sign of one. Looking starts at the step nearest to `first`."""
-    look, tolerance = cache(look_at), geometry.tolerance or TOLERANCE
+    look, tolerance, aim = cache(look_at), geometry.tolerance or TOLERANCE, AIM * geometry.typical_length
+
+    def enlargement(step: float) -> float:
+        return max(step / max(geometry.scale, 1), 1)
 
     def evidence(step: float) -> float:
-        return look(step).evidence / max(step / max(geometry.scale, 1), 1)  # an enlargement's blur makes false boxes
+        return look(step).evidence / enlargement(step)  # its blur makes false boxes
 
     def for_length(length: float) -> float:
-        wanted = AIM * geometry.typical_length / length
+        wanted = aim / length
         scale = min(max(expected, wanted / tolerance), wanted * tolerance)
         return _rounded(geometry, min(scale, steps[-1]))
 
-    searched = [step for step in steps if step <= max(LARGEST_STEP, geometry.scale)]
-    likeliest = sorted(searched, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
+    likeliest = sorted(steps, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
     best = next((step for step in likeliest if evidence(step) >= CLEAR), None) or max(likeliest, key=evidence)
-    if evidence(best) < FAINT:
+    if evidence(best) < FAINT * enlargement(best):
         return _rounded(geometry, min(expected, steps[-1])), NOTHING_SEEN
     if evidence(best) >= CLEAR and for_length(look(best).length / best) == best == expected:
         return best, None
-    while (surest := max(_around(best, searched), key=evidence)) != best:
+    while (surest := max(_around(best, steps), key=evidence)) != best:
         best = surest
     # Boxes come out too long in a reduced picture and too short in an enlarged one, so the errors cancel.
     near = [step for step in _around(best, steps) if look(step).evidence]
@@ -91,7 +94,8 @@ def choose_scale(
     length = math.exp(np.average(np.log(lengths), weights=weights))
     if look(best).evidence >= CLEAR and best > geometry.scale:
         _check_length(length, "")
-    return for_length(length), None
+    surest_length = aim / math.exp(np.average(np.log(near), weights=weights))
+    return for_length(length**TRUST * surest_length ** (1 - TRUST)), None
 
 
 def _around(step: float, steps: list[float]) -> list[float]:
