@@ -59,7 +59,7 @@ def coverage(cells: Cells, labels: list[Detections]) -> dict:
     needed = sizes[np.argmax(np.array(alone) <= means["trial_margin"])]
     # The site's few photos are soon counted in full. A trial's are not.
     unlimited = (student_t(needed) * true.std(ddof=1) / true.mean() / means["trial_margin"]) ** 2
-    return {f"{name}_percent": round(100 * value, 1) for name, value in means.items()} | {
+    return {f"{name}_percent": round(100 * float(value), 1) for name, value in means.items()} | {
         "true_ratio": round(truth, 3),
         "heads_a_square": round(true.mean(), 1),
         "times_the_clicks_alone": round(needed / SQUARES, 1),
@@ -88,7 +88,10 @@ def many_plots(photos: list[LabelledPhoto], folder: Path) -> dict:
     with (table := folder / "out/calibration/squares.csv").open(encoding="utf-8-sig") as file:
         write_rows(table, [row | {"count": 8 + number % 9} for number, row in enumerate(csv.DictReader(file))])
     steps["calibrate"] = run("ricecount", "calibrate", folder / "out")
-    return {name: {"seconds": round(done.seconds, 1), "peak_mb": round(done.megabytes)} for name, done in steps.items()}
+    return {
+        name: {"seconds": round(s.seconds, 1), "cpu_seconds": round(s.cpu_seconds, 1), "peak_mb": round(s.megabytes)}
+        for name, s in steps.items()
+    }
 
 
 def main(wheat: Path, scratch: Path, chosen: list[str]) -> None:

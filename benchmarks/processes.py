@@ -14,6 +14,7 @@ class Finished(NamedTuple):
     lines: list[str]
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def run(*command: object) -> Finished:
@@ -21,7 +22,8 @@ def run(*command: object) -> Finished:
     # A child's peak memory starts at its parent's, so a small process goes in between.
     launcher = (
         "import resource, subprocess, sys, time; start = time.perf_counter(); subprocess.run(sys.argv[1:], check=True);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)"
     )
     done = subprocess.run([sys.executable, "-c", launcher, *map(str, command)], capture_output=True, text=True)
     if done.returncode:

@@ -19,7 +19,7 @@ FLAT = np.zeros((BANDS, BANDS), np.float32)
 
 def members(numbers, **fields):
     usual = [{"photo": f"{n}.jpg", "digest": digest_of(b"%d" % n), "group": n, "likely_group": n} for n in numbers]
-    return [Member(**(member | fields)) for member in usual]
+    return [Member(**({"ground": (member | fields)["group"]} | member | fields)) for member in usual]
 
 
 def grouped(photos):
@@ -68,7 +68,8 @@ def test_one_overlapping_flight_is_split_into_runs_and_can_grow():
     flight = members(range(30), likely_group=0)
     parts = assign_parts(flight[:20], {}, Shares())
     assert [parts[member.digest] for member in flight[:20]] == ["train"] * 16 + ["val"] * 2 + ["test"] * 2
-    assert Counter(assign_parts(flight, parts, Shares()).values()) == {"train": 24, "val": 3, "test": 3}
+    parts = assign_parts(flight, parts, Shares())
+    assert [parts[member.digest] for member in flight[20:]] == ["train"] * 8 + ["val", "test"]
 
 
 def test_copies_are_never_cut_into_regions_apart():

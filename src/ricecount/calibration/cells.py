@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -14,10 +15,12 @@ import shapely
 from ricecount.counting.density import frame_of, seen_areas
 from ricecount.counting.result import Count
 from ricecount.detections import Array
+from ricecount.overlap import intersection
 
 PANICLES_A_SQUARE = 12
 SHORTEST_SIDE, LONGEST_SIDE = 2, 8  # panicle lengths: a model that finds nothing must not make a square endless
 USUAL_LENGTH = 56  # pixels at the working scale
+HEADED = 0.25  # of the density around the average panicle
 LEAST_SEEN = 0.1  # of a cell
 NO_PLOT = -1
 
@@ -73,6 +76,15 @@ class Cells:
     counted: Array
     scores: Array  # their sum
 
+    def touching(self, pictures: Sequence[str], ground: Sequence[Any]) -> Array:
+        """For each cell, whether it overlaps the `ground`: pairs of one of the `pictures` and a box in it."""
+        touched, names = np.zeros(len(self.area), bool), np.array(pictures)
+        for picture, box in ground:
+            for number in np.flatnonzero(names == picture):
+                own = slice(*np.searchsorted(self.picture, [number, number + 1]))
+                touched[own] |= intersection(self.boxes[own], np.array(box)) > 0
+        return touched
+
 
 def lay_cells(pictures: Sequence[CountedPicture], earlier: Mapping[str, Grid]) -> Cells:
     """An area keeps its `earlier` grid, so that squares outlast the model that they were drawn with."""
@@ -82,7 +94,7 @@ def lay_cells(pictures: Sequence[CountedPicture], earlier: Mapping[str, Grid]) -
         for own, (area, plot) in enumerate(zip(picture.areas, picture.outlines, strict=True)):
             box = picture.bounds[own].tolist()
             if area not in grids and min(box[2] - box[0], box[3] - box[1]) > 0:
-                grids[area] = earlier.get(area) or _grid_for(box, side)
+                grids[area] = earlier.get(area) or grid_for(box, side)
                 cells = _cells_of(box, grids[area], picture.panicles[own])
                 columns.append(np.hstack([np.tile([own, len(grids) - 1, number, plot], (len(cells), 1)), cells]))
         if columns:
@@ -104,7 +116,9 @@ def _sides(pictures: Sequence[CountedPicture]) -> dict[tuple[int, int], float]:
     for size, some in by_size.items():
         counts = np.array([len(found) for picture in some for found in picture.panicles])
         pixels = np.concatenate([(picture.bounds[:, 2:] - picture.bounds[:, :2]).prod(axis=1) for picture in some])
-        density = (counts**2 / pixels.clip(1)).sum() / max(counts.sum(), 1)
+        each = counts / pixels.clip(1)
+        has_headed = each >= HEADED * (counts @ each) / max(counts.sum(), 1)
+        density = counts[has_headed].sum() / max(pixels[has_headed].sum(), 1)
         length = float(np.median([_length_in(picture.result) for picture in some]))
         side = math.sqrt(PANICLES_A_SQUARE / density) if density else math.inf
         sides[size] = min(max(side, SHORTEST_SIDE * length), LONGEST_SIDE * length)
@@ -115,7 +129,7 @@ def _length_in(result: Count) -> float:
     return float(np.median(result.detections.sizes.max(axis=1))) if result.count else USUAL_LENGTH / result.scale
 
 
-def _grid_for(box: Sequence[int], side: float) -> Grid:
+def grid_for(box: Sequence[int], side: float) -> Grid:
     width, height = box[2] - box[0], box[3] - box[1]
     fewer = max(round(min(width, height) / side), 1)
     more = max(round(width * height / side**2 / fewer), 1)

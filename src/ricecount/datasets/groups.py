@@ -1,6 +1,7 @@
 """Which photos show the same ground, and so must stay in one part."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -14,6 +15,8 @@ from scipy.spatial import KDTree
 
 from ricecount.detections import Array
 from ricecount.images.camera import Position
+from ricecount.images.origin import Origin
+from ricecount.overlap import intersection, touching_pairs
 
 Link = tuple[int, int]
 
@@ -40,6 +43,7 @@ class Traits:
     pattern: Array
     position: Position | None = None
     group: str = ""  # the user's
+    origin: Origin | None = None
 
 
 def pattern_of(pixels: Array) -> Array:
@@ -63,11 +67,25 @@ def certain_links(photos: Sequence[Traits]) -> list[Link]:
     ]
 
 
+def ground_links(photos: Sequence[Traits]) -> list[Link]:
+    """Tiles that were cut from overlapping parts of one picture, or a tile and that picture."""
+    by_picture, links = defaultdict(list), list[Link]()
+    for index, photo in enumerate(photos):
+        if photo.origin:
+            by_picture[photo.origin.picture].append((index, *photo.origin.box))
+    for table in map(np.array, by_picture.values()):
+        a, b = (table[ends] for ends in touching_pairs(table[:, 1:]))
+        overlap = intersection(a[:, 1:], b[:, 1:]) > 0
+        links += zip(a[overlap, 0].tolist(), b[overlap, 0].tolist(), strict=True)
+    return links
+
+
 def likely_links(photos: Sequence[Traits]) -> list[Link]:
-    """Tiles by their names, and overlap by GPS. A photo that the user gave a group is left to that."""
+    """Tiles by their sources or names, and overlap by GPS. A photo that the user gave a group is left to that."""
     free = [index for index, photo in enumerate(photos) if not photo.group]
     sources = [_source_name(PurePosixPath(photos[index].name).stem) for index in free]
-    links = [*_sharing(sources), *_overlapping([photos[i].position for i in free])]
+    pictures = (origin and origin.picture for origin in (photos[index].origin for index in free))
+    links = [*_sharing(sources), *_sharing(pictures), *_overlapping([photos[i].position for i in free])]
     return [(free[a], free[b]) for a, b in links]
 
 

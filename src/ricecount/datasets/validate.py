@@ -11,12 +11,13 @@ from great_expectations import expectations
 from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from ricecount.cores import map_in_threads
-from ricecount.datasets.groups import Traits, certain_links, groups_from, likely_links, pattern_of
+from ricecount.datasets.groups import Traits, certain_links, ground_links, groups_from, likely_links, pattern_of
 from ricecount.datasets.notes import Note
 from ricecount.datasets.split import Member
 from ricecount.digest import digest_of
 from ricecount.errors import ImageError
 from ricecount.images.camera import read_camera
+from ricecount.images.origin import origin_of
 from ricecount.images.photo import Photo
 from ricecount.labels.folder import LabelledPhoto
 from ricecount.labels.rows import RULES, Row, count_repeats, describe_fault, measure
@@ -75,9 +76,9 @@ def _inspect(labelled: LabelledPhoto, note: Note) -> Traits | str:
     except ImageError as error:
         return str(error)
     assert isinstance(photo.source, bytes)
-    return Traits(
-        labelled.name, digest_of(photo.source), pattern_of(preview), read_camera(photo.source).position, note.group
-    )
+    origin = origin_of(photo)
+    position = origin.position or read_camera(photo.source).position
+    return Traits(labelled.name, digest_of(photo.source), pattern_of(preview), position, note.group, origin)
 
 
 def _box_faults(checker: _Checker, rows: Sequence[tuple[LabelledPhoto, Row]]) -> list[Fault]:
@@ -95,12 +96,16 @@ def _members(photos: Sequence[Traits], notes: Mapping[str, Note]) -> list[Member
     if not photos:
         return []
     certain = certain_links(photos)
-    groups, likely = groups_from(certain, len(photos)), groups_from(certain + likely_links(photos), len(photos))
+    ground = certain + ground_links(photos)
+    groups, grounds, likely = (
+        groups_from(links, len(photos)) for links in (certain, ground, ground + likely_links(photos))
+    )
     return [
         Member(
             photo=photo.name,
             digest=photo.digest,
             group=groups[index],
+            ground=grounds[index],
             likely_group=likely[index],
             published=notes[photo.name].part,
             prelabelled=notes[photo.name].prelabelled,

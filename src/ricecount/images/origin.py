@@ -2,14 +2,20 @@
 
 import io
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
+from ricecount.detections import Array
 from ricecount.images.camera import Position
 from ricecount.images.photo import Photo
+from ricecount.images.windows import Window
+
+if TYPE_CHECKING:
+    from ricecount.images.mosaic import Mosaic
 
 Box = tuple[int, int, int, int]
 
@@ -36,6 +42,15 @@ def origin_of(photo: Photo) -> Origin:
             return Origin.model_validate_json(Image.open(io.BytesIO(photo.source)).info.get("comment", b""))
     whole = picture_id(len(photo.source), zlib.crc32(photo.source))
     return Origin(ricecount=1, picture=whole, box=(0, 0, photo.width, photo.height))
+
+
+def cut_out(picture: "Photo | Mosaic", boxes: Iterable[Box]) -> list[Array]:
+    """A photo is decoded once, and of a mosaic only these parts are read."""
+    windows = [Window(left, top, right - left, bottom - top) for left, top, right, bottom in boxes]
+    if not isinstance(picture, Photo):
+        return [picture.patch(window, 1) for window in windows]
+    pixels = picture.pixels()
+    return [pixels[window.slices] for window in windows]
 
 
 def tile_jpeg(tile: Image.Image, origin: Origin) -> bytes:

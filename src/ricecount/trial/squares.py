@@ -15,12 +15,9 @@ from ricecount.calibration.sampling import draw_cells
 from ricecount.counting.ground import camera_of
 from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
-from ricecount.detections import Array
 from ricecount.errors import SettingError
 from ricecount.images.find import RESULTS_MARK
-from ricecount.images.photo import Photo
-from ricecount.images.windows import Window
-from ricecount.overlap import intersection
+from ricecount.images.origin import cut_out
 from ricecount.trial.folder import Folder
 from ricecount.trial.records import Record, write_whole
 from ricecount.trial.summary import Summary
@@ -40,15 +37,7 @@ class SampledGround:
             pictures.append(CountedPicture(f"{picture}.{copies[picture]}", record.result, outlines))
         self.cells: Cells = lay_cells(pictures, draws.grids)
         self.places = find_cells(self.cells, draws.squares)
-        self.is_trained_on = self._trained_on(summary)
-
-    def _trained_on(self, summary: Summary) -> Array:
-        touched, ids = np.zeros(len(self.cells.area), bool), np.array(self.ids)
-        for picture, box in summary.trained_on:
-            for number in np.flatnonzero(ids == picture):
-                own = slice(*np.searchsorted(self.cells.picture, [number, number + 1]))
-                touched[own] |= intersection(self.cells.boxes[own], np.array(box)) > 0
-        return touched
+        self.is_trained_on = self.cells.touching(self.ids, summary.trained_on)
 
 
 def record_of(folder: Folder, summary: Summary, name: str) -> Record:
@@ -94,9 +83,6 @@ def draw_squares(folder: Folder, summary: Summary, wanted: int, seed: int) -> li
 def _write_pictures(folder: Folder, summary: Summary, name: str, squares: list[Square], out: Path) -> None:
     record = record_of(folder, summary, name)
     picture = Job.of(folder.source(name, record), Options.of(bands=record.made_from.get("bands"))).picture()
-    whole, position = picture.pixels(1) if isinstance(picture, Photo) else None, camera_of(picture).position
-    for square in squares:
-        left, top, right, bottom = square.view
-        window = Window(left, top, right - left, bottom - top)
-        pixels = picture.patch(window, 1) if whole is None else whole[window.slices]  # type: ignore[union-attr]
+    position = camera_of(picture).position
+    for square, pixels in zip(squares, cut_out(picture, [square.view for square in squares]), strict=True):
         (out / f"{square.name}.jpg").write_bytes(square_jpeg(square, pixels, record.picture_id, position))
