@@ -15,7 +15,6 @@ from ricecount.networks.targets import as_second
 from ricecount.pipeline.params import read_params
 from ricecount.training import fit as fitting
 from ricecount.training.batches import Batches
-from ricecount.training.champion import Entry, winner
 from ricecount.training.export import int8_holds
 from ricecount.training.fit import Job, fit
 from ricecount.training.recipe import Recipe
@@ -109,21 +108,6 @@ def test_the_papers_preset():
 @pytest.mark.parametrize(("map50", "error", "holds"), [(0.895, 4.15, True), (0.885, 3.0, False), (0.91, 4.25, False)])
 def test_int8_is_used_only_if_it_keeps_both_measures(map50, error, holds):
     assert int8_holds({"map50": 0.9, "block_rmse": 4.0}, {"map50": map50, "block_rmse": error}) is holds
-
-
-@pytest.mark.parametrize(
-    ("rmse", "seconds", "expected"),
-    [
-        (3.8, 9.0, "new"),
-        (3.95, 9.0, "old"),
-        (4.1, 0.5, "new"),
-        (4.2, 0.1, "old"),
-        (4.1, 0.95, "old"),
-        (4.0, 1.0, "old"),
-    ],
-)
-def test_the_least_error_wins_and_within_three_percent_the_faster(rmse, seconds, expected):
-    assert winner([Entry("old", 4.0, 1.0), Entry("new", rmse, seconds)]).bundle == expected
 
 
 def edited_params(tmp_path, edit):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -25,45 +26,50 @@ WORTHWHILE = 0.98  # a change must cut the error to this share; a smaller gain i
 
 
 @dataclass(frozen=True)
-class _Case:
+class Case:
+    """A labelled photo, with every box that any thresholds could keep."""
+
     candidates: Pass
     truth: Detections
 
+    @classmethod
+    def of(cls, counter: Counter, labelled: LabelledPhoto) -> "Case":
+        truth, scale = labelled.open()[1], count_labelled(counter, labelled, Options()).scale
+        survey = Survey(counter, Job.of(labelled.image, Options()).picture())
+        return cls(survey.pass_over(scale, Thresholds(score=SCORES[0], nms_iou=1))[0], truth)
+
+    def found(self, thresholds: Thresholds) -> Detections:
+        """With any score."""
+        kept = replace(self.candidates, found=[suppress(boxes, thresholds.nms_iou) for boxes in self.candidates.found])
+        return kept.as_displayed(kept.merged(thresholds))
+
     def errors(self, thresholds: Thresholds) -> Array:
         """[scores, blocks]."""
-        kept = replace(self.candidates, found=[suppress(boxes, thresholds.nms_iou) for boxes in self.candidates.found])
-        found = kept.as_displayed(kept.merged(thresholds))
         # Never finer blocks: their least error lies at too high a threshold, and so at too low a count.
-        size = *kept.size, BLOCK
+        found, size = self.found(thresholds), (*self.candidates.size, BLOCK)
         counts = [block_counts(found.above(score), *size) for score in SCORES]
         return np.array(counts) - block_counts(self.truth, *size)
 
 
-def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto]) -> Thresholds | None:
+def tune_thresholds(counter: Counter, photos: Sequence[LabelledPhoto], only_score: bool = False) -> Thresholds | None:
     """None where the photos hold too few panicles to choose by."""
-    everything = Thresholds(score=SCORES[0], nms_iou=1)
-
-    def prepare(labelled: LabelledPhoto) -> _Case:
-        truth, scale = labelled.open()[1], count_labelled(counter, labelled, Options()).scale
-        survey = Survey(counter, Job.of(labelled.image, Options()).picture())
-        return _Case(survey.pass_over(scale, everything)[0], truth)
-
-    cases = list(map_in_threads(prepare, photos, photos_in_flight()))
+    cases = list(map_in_threads(partial(Case.of, counter), photos, photos_in_flight()))
     if sum(len(case.truth) for case in cases) < FEWEST_PANICLES:
         return None
-    least, best = _with_best_score(cases, counter.thresholds)
-    if block_for([case.candidates.size for case in cases]) < BLOCK:
+    least, best = best_score(cases, counter.thresholds)
+    if only_score or block_for([case.candidates.size for case in cases]) < BLOCK:
         return best  # so few photos can settle one threshold, but not four
     has_seams = any(len(case.candidates.windows) > 1 for case in cases)
     for name in CHOICES if has_seams else ["nms_iou"]:
-        trials = [_with_best_score(cases, best.model_copy(update={name: value})) for value in CHOICES[name]]
+        trials = [best_score(cases, best.model_copy(update={name: value})) for value in CHOICES[name]]
         error, thresholds = min(trials, key=lambda trial: trial[0])
         if error < WORTHWHILE * least:
             least, best = error, thresholds
     return best
 
 
-def _with_best_score(cases: Sequence[_Case], thresholds: Thresholds) -> tuple[float, Thresholds]:
+def best_score(cases: Sequence[Case], thresholds: Thresholds) -> tuple[float, Thresholds]:
+    """The least RMSE, and the thresholds with the score that gives it."""
     squared = np.square(np.hstack([case.errors(thresholds) for case in cases])).mean(axis=1)
     # The middle of a broad valley carries over to new photos better than a lucky notch.
     smoothed = np.convolve(np.pad(squared, 2, mode="edge"), np.ones(5) / 5, mode="valid")

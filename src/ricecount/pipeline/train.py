@@ -13,6 +13,7 @@ from ricecount.bundle import WEIGHTS, Bundle, Card, Geometry, Thresholds
 from ricecount.counting.counter import Counter
 from ricecount.digest import digest_of
 from ricecount.errors import ModelError, SettingError
+from ricecount.evaluation.held_out import has_learnt
 from ricecount.evaluation.measures import measure
 from ricecount.evaluation.run import try_on
 from ricecount.labels.folder import LabelledPhoto, find_labelled
@@ -24,6 +25,7 @@ from ricecount.pipeline.files import write_rows
 from ricecount.pipeline.params import Kind, Model, Params
 from ricecount.pipeline.prepared import Summary
 from ricecount.training.fit import Job, Progress, fit
+from ricecount.training.folds import cross_validate
 from ricecount.training.registry import Registry
 from ricecount.training.teaching import runtime_of
 from ricecount.workspace import Workspace
@@ -87,7 +89,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
 
         network = fit(job, observe)
 
-    curve = _curve(registry, run_id)
+    curve, learnt = _curve(registry, run_id), start.card.training.get("ground", []) if start else []
     write_rows(workspace.reports / name / "training.csv", curve)
     card = Card(
         name=name,
@@ -104,6 +106,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
             "tiles": len(tiles),
             "minutes": round(curve[-1]["minutes"], 1),
             "mlflow_run": run_id,
+            "ground": list(dict.fromkeys([*((name, tuple(box)) for name, box in learnt), *summary.ground])),
         },
         data_hash=summary.data_hash,
         credit=summary.credit,
@@ -115,6 +118,12 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     weights = {key: value.half() if value.ndim == 4 else value for key, value in network.state_dict().items()}
     save_file({key: value.contiguous() for key, value in weights.items()}, folder / WEIGHTS)
     Bundle(folder, card).save_card()
+    # From nothing, half the labels and steps would say too little about all of them.
+    folds = summary.photos_by_fold(workspace) if start else []
+    folds = [{stem: photo for stem, photo in fold.items() if not has_learnt(learnt, photo)} for fold in folds]
+    if any(folds):
+        print(f"Cross-validating {name}, as the validation photos are few.", flush=True)
+        cross_validate(job, card, folds).write(folder)
     shutil.rmtree(unfinished)
 
 

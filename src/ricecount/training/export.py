@@ -21,9 +21,18 @@ INT8_AP_LOSS, INT8_RMSE_GROWTH = 0.01, 1.05
 
 
 def export_bundle(
-    network: Detector, card: Card, tiles: Sequence[LabelledPhoto], validation: Sequence[LabelledPhoto], folder: Path
+    network: Detector,
+    card: Card,
+    tiles: Sequence[LabelledPhoto],
+    validation: Sequence[LabelledPhoto],
+    training: Sequence[LabelledPhoto],
+    folder: Path,
 ) -> Bundle:
-    """Writes the graphs and the card, with thresholds, precision and validation figures filled in."""
+    """Writes the graphs and the card, with thresholds, precision and validation figures filled in.
+
+    Where validation photos are few, the `training` photos help to choose. A model that went on from another has
+    learnt them too briefly to count them unlike new ones.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     draft, graphs = Bundle(folder, card), Graphs(network)
     onnx.save(graphs.float32(), draft.graph("float32"))
@@ -31,17 +40,19 @@ def export_bundle(
     calibration = [cut(photo.pixels(), Window(0, 0, round_up(photo.width), round_up(photo.height))) for photo in photos]
     onnx.save(graphs.int8(calibration), draft.graph("int8"))
 
-    bundle = _tuned(draft.changed(precision="int8"), validation)
+    bundle = _tuned(draft.changed(precision="int8"), validation, training)
     # With the same thresholds and scale. Left to choose its own, each would win or lose by luck.
     full, small = (
-        measure_bundle(bundle.changed(precision=precision), validation, card.geometry.scale)
+        measure_bundle(bundle.changed(precision=precision), [*validation, *training], card.geometry.scale)
         for precision in ("float32", "int8")
     )
     if not int8_holds(full, small):
         print("INT8 loses accuracy on the validation photos, so this model keeps float32, which is slower.")
         draft.graph("int8").unlink()
-        bundle = _tuned(draft.changed(precision="float32"), validation)
-    bundle = bundle.changed(figures={"val": measure_bundle(bundle, validation), "val_float32": full, "val_int8": small})
+        bundle = _tuned(draft.changed(precision="float32"), validation, training)
+    part = "train_val" if training else "val"
+    figures = {"val": measure_bundle(bundle, validation), f"{part}_float32": full, f"{part}_int8": small}
+    bundle = bundle.changed(figures=figures)
     bundle.save_card()
     return bundle
 
@@ -53,8 +64,8 @@ def int8_holds(float32: Measures, int8: Measures) -> bool:
     return small_ap >= full_ap - INT8_AP_LOSS and small_error <= full_error * INT8_RMSE_GROWTH
 
 
-def _tuned(bundle: Bundle, validation: Sequence[LabelledPhoto]) -> Bundle:
-    if thresholds := tune_thresholds(Counter.open(bundle, "cpu"), validation):
+def _tuned(bundle: Bundle, validation: Sequence[LabelledPhoto], training: Sequence[LabelledPhoto]) -> Bundle:
+    if thresholds := tune_thresholds(Counter.open(bundle, "cpu"), [*validation, *training], only_score=bool(training)):
         return bundle.changed(thresholds=thresholds)
     print("The validation photos hold too few panicles to tune on, so the thresholds stay as they were.")
     return bundle
