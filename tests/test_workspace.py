@@ -66,6 +66,13 @@ def test_an_old_workspace_is_updated_where_it_was_not_edited(tmp_path, is_edited
             template.copy_template(tmp_path, with_studies=True)
 
 
+def test_an_old_workspaces_monitoring_is_not_taken_for_edited(tmp_path):
+    with tarfile.open(ROOT / "tests/stored/format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, [each for each in archive if each.name.startswith("./monitoring")], filter="data")
+    updated, edited = template.copy_template(tmp_path, with_studies=False)
+    assert ("monitoring/rules.yml" in updated, edited) == (True, {})
+
+
 def test_a_later_template_replaces_the_copies_that_were_not_edited(tmp_path, monkeypatch):
     for folder in (later := tmp_path / "later", mine := tmp_path / "mine"):
         template.copy_template(folder, with_studies=False)
