@@ -22,7 +22,7 @@ augment:
 
 train:
   preset: quick # or paper
-  steps: null # null: 12 a training tile, from 600 to 30,000
+  steps: null # null: 12 a training tile, from 600 to 30,000; a sixth of that to adapt
   minutes: null # a time budget for each model
   seed: 0
 
@@ -31,7 +31,7 @@ models:
   yolo-rice-lite:
     network: yolo-rice-lite
     start: rice # goes on from this model, which is also the first champion; null trains from scratch
-    train: {learning_rate: 0.002} # from scratch, leave this out
+    train: {preset: adapt} # from scratch, leave this out
   yolo-rice:
     network: yolo-rice
     options: {backbone: fasternet, heads: 2, attention: channel}

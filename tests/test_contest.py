@@ -52,8 +52,15 @@ def photos(tmp_path, paddy, counter):
     ],
 )
 def test_a_challenger_wins_by_more_than_chance_or_in_a_tie_by_speed(tuned, new, seconds, expected):
-    holders = [Entry("old", ERRORS, 1), Entry("tuned", tuned, 1)]
-    assert Contest(holders, [Entry("poor", ERRORS * 2, 0.01), Entry("new", new, seconds)], 18).winner.bundle == expected
+    holders = [Entry("old", ERRORS, ERRORS, 1), Entry("tuned", tuned, tuned, 1)]
+    challengers = [Entry("poor", ERRORS * 2, ERRORS / 9, 0.01), Entry("new", new, new, seconds)]
+    assert Contest(holders, challengers, 18).winner.bundle == expected
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0.9, "new"), (1.1, "old")])
+def test_small_blocks_prove_a_gain_but_never_make_up_for_a_worse_count(share, expected):
+    new = Entry("new", ERRORS[::-1] * share, ERRORS / 2, 1)
+    assert Contest([Entry("old", ERRORS, ERRORS, 1)], [new], 18).winner.bundle == expected
 
 
 def test_an_equal_model_seldom_wins_and_two_blocks_prove_nothing():

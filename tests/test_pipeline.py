@@ -16,6 +16,7 @@ from servers import serving
 
 from ricecount.bundle import Bundle
 from ricecount.datasets.simulate import write_sample
+from ricecount.evaluation.held_out import CrossValidation
 from ricecount.locate import find_bundle
 from ricecount.offline import SWITCHES
 
@@ -112,7 +113,7 @@ def test_mlflow_has_the_whole_record(workspace, client):
     champion = Bundle.open(workspace / "models/champion")
     version = client.get_model_version_by_alias("ricecount", "champion")
     assert version.tags["bundle"] == champion.id
-    assert len(client.search_model_versions()) == 3
+    assert len(client.search_model_versions()) == 3 + (champion.card.name == "rice" and not champion.card.figures)
     lite = Bundle.open(workspace / "models/candidates/yolo-rice-lite")
     version = client.search_model_versions(f"tags.bundle = '{lite.id}'")[0]
     record = client.get_run(version.run_id).data
@@ -131,7 +132,19 @@ def test_the_shipped_model_is_the_start_and_the_first_champion_to_beat(workspace
     lite = Bundle.open(workspace / "models/candidates/yolo-rice-lite").card
     assert entries[0]["model"] == lite.training["start"] == find_bundle("rice").label
     assert [entry["model"] for entry in entries if entry["won"] == "True"] == [counted(workspace, "champion")["model"]]
-    assert (lite.geometry.typical_mm, lite.training["recipe"]["softness"]) == (90, 0.1)
+    rice = find_bundle("rice").card
+    assert lite.geometry.typical_mm == rice.geometry.typical_mm
+    assert lite.training["recipe"]["softness"] == rice.training["recipe"]["softness"]
+
+
+def test_the_training_photos_are_cross_validated_and_cannot_calibrate(workspace):
+    model = workspace / "models/candidates/yolo-rice-lite"
+    assert len(CrossValidation.read(model).centres) == 4
+    run("ricecount", "count", "../photos", "--model", model, "--out", "results", "--no-overlays", cwd=workspace)
+    run("ricecount", "calibrate", "results", "--draw", 10, cwd=workspace)
+    with (workspace / "results/calibration/squares.csv").open(encoding="utf-8-sig") as file:
+        drawn = {Path(row["file"]).name for row in csv.DictReader(file)}
+    assert drawn == {Path(photo).name for photo, part in parts(workspace).items() if part == "test"}
 
 
 def test_the_reported_figures_are_the_deployed_ones(workspace):

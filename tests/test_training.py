@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 import torch
 from conftest import ROOT
+from safetensors.torch import load_file
 
+from ricecount.bundle import WEIGHTS
 from ricecount.datasets.augment import Augmentation
 from ricecount.datasets.crop import Cropping, tiles
 from ricecount.detections import Detections
 from ricecount.errors import SettingError
 from ricecount.labels.folder import find_labelled, write_labelled
+from ricecount.locate import find_bundle
 from ricecount.networks.loss import disagreement
 from ricecount.networks.targets import as_second
 from ricecount.pipeline.params import read_params
@@ -49,6 +52,17 @@ def test_a_frozen_backbone_keeps_its_weights_while_the_rest_learns(job):
     short, long = (fit(replace(job, recipe=recipe, steps=steps), lambda *_: None, processes=1) for steps in (1, 3))
     assert torch.equal(short.stem.conv.weight, long.stem.conv.weight)
     assert not torch.equal(short.score.weight, long.score.weight)
+
+
+def test_adapting_keeps_the_norms_and_a_share_of_the_starting_weights(job):
+    first = load_file(start := find_bundle("rice").folder / WEIGHTS)
+    whole, part = (
+        fit(replace(job, start=start, steps=3, recipe=recipe), lambda *_: None, processes=1).state_dict()
+        for recipe in (Recipe(**job.recipe.model_dump(exclude_unset=True), preset="adapt", keep=k) for k in (0, 0.25))
+    )
+    assert torch.equal(whole["stem.bn.running_var"], first["stem.bn.running_var"])
+    moved = [weights["stem.conv.weight"] - first["stem.conv.weight"] for weights in (whole, part)]
+    assert float(moved[1].norm() / moved[0].norm()) == pytest.approx(0.75, abs=0.02)
 
 
 def test_a_time_budget_ends_the_schedule_early(job):
@@ -126,8 +140,9 @@ def test_params_saved_on_windows_read_the_same(tmp_path):
     [
         ("seed: 0", "sead: 0", "sead: Extra inputs"),
         ("brightness: 0.3", "brightness: 0,3", "augment.brightness: .*number"),
-        ("preset: quick", "preset: fast", "'quick', 'paper' or"),
+        ("preset: quick", "preset: fast", "'quick', 'adapt', 'paper' or"),
         ("  size: 640", "\tsize: 640", r"(?s)\\t.*line \d+"),
+        ("start: rice", "start: null", "no start to adapt"),
         ("heads: 2", "heads: two", "heads: .*2 or 3"),
         ("network: yolo-rice\n", "network: yolo-rise\n", "no network 'yolo-rise'"),
     ],

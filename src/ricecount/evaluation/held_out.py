@@ -63,8 +63,10 @@ def has_learnt(ground: Sequence[Any], photo: LabelledPhoto) -> bool:
     return bool(intersection(boxes, np.array(origin.box)).any())
 
 
-def held_out_errors(counter: Counter, validated: CrossValidation, photos: Sequence[LabelledPhoto]) -> Array:
-    """Counted less labelled, in each block of each photo."""
+def held_out_errors(
+    counter: Counter, validated: CrossValidation, photos: Sequence[LabelledPhoto]
+) -> tuple[Array, Array]:
+    """Counted less labelled: in each block of each photo, and in blocks of a quarter of that side."""
 
     def count(labelled: LabelledPhoto) -> tuple[Detections, Detections, tuple[int, int]]:
         (photo, truth), found = labelled.open(), validated.counted_in(labelled)
@@ -73,4 +75,8 @@ def held_out_errors(counter: Counter, validated: CrossValidation, photos: Sequen
 
     counted = list(map_in_threads(count, photos, photos_in_flight()))
     block = block_for([size for *_, size in counted])
-    return np.hstack([block_counts(a, *size, block) - block_counts(b, *size, block) for a, b, size in counted])
+
+    def errors(side: int) -> Array:
+        return np.hstack([block_counts(a, *size, side) - block_counts(b, *size, side) for a, b, size in counted])
+
+    return errors(block), errors(block // 4)

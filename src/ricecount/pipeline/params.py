@@ -64,7 +64,8 @@ def read_params(path: Path) -> Params:
     for name, model in params.models.items():
         try:
             options_of(model.network, model.options)
-            params.recipe(name)
+            if params.recipe(name).preset == "adapt" and not model.start:
+                raise SettingError(f"models.{name} has no start to adapt: give it `train: {{preset: quick}}`")
         except ValidationError as error:
             raise SettingError(f"{path.name}: train or models.{name}.train: {explain(error)}") from None
         except SettingError as error:

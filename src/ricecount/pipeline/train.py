@@ -148,11 +148,11 @@ def _inherit(ours: Kind, theirs: dict[str, Any], keys: set[str]) -> Kind:
 
 def _with_heritage(card: Card, start: Bundle) -> Card:
     """What the new photos cannot tell comes from the starting model, and its data keeps its credit."""
-    typical_mm = card.geometry.typical_mm or start.card.geometry.typical_mm
+    known = {name: dict(card.geometry)[name] or dict(start.card.geometry)[name] for name in ("typical_mm", "tolerance")}
     credit = f"{card.credit}\nStarted from {start.label}:\n{start.card.credit}"
     inherited = {
         "thresholds": start.card.thresholds,
-        "geometry": card.geometry.model_copy(update={"typical_mm": typical_mm}),
+        "geometry": card.geometry.model_copy(update=known),
         "credit": "\n".join(dict.fromkeys(credit.strip().splitlines())),
     }
     return card.model_copy(update=inherited)

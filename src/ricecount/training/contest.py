@@ -23,6 +23,7 @@ AS_FAST = 1.2  # timings closer than this are noise
 class Entry:
     bundle: Bundle
     errors: Array  # of the count in each block
+    fine_errors: Array  # in smaller blocks, where fewer misses and false boxes cancel
     seconds: float
 
     @property
@@ -45,7 +46,8 @@ class Contest:
             return best
         first, tuned, least = self.holders[0], self.holders[-1], min(entry.rmse for entry in self.holders)
         holder = tuned if beats(tuned.errors, first.errors) else first
-        is_better = best.rmse < least and beats(best.errors, holder.errors)
+        # Small blocks tell two networks apart far more surely. They cannot judge a threshold: they favour a high one.
+        is_better = best.rmse < least and beats(best.fine_errors, holder.fine_errors)
         is_as_good = best.rmse <= AS_ACCURATE * least and AS_FAST * best.seconds < holder.seconds
         return best if is_better or is_as_good else holder
 
@@ -95,4 +97,4 @@ def _enter(bundle: Bundle, photos: Sequence[LabelledPhoto]) -> Entry:
     for _ in range(5):
         counter.count(picture, counter.geometry.scale)
         times.append(time.process_time())  # other programs change this far less than the clock
-    return Entry(bundle, errors, float(np.diff(times).mean()))
+    return Entry(bundle, *errors, float(np.diff(times).mean()))

@@ -95,6 +95,7 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     network = build_network(job.network, job.options).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if job.start:
         network.load_state_dict(load_file(job.start))
+    _set_training(network, job)
     optimizer = build_optimizer(network, recipe, device)
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
@@ -145,12 +146,28 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
             if not all(mean < float("inf") for mean in means.values()):
                 raise SettingError(f"training diverged by step {step}: lower learning_rate from {recipe.learning_rate}")
             observe(Progress(step, done, seconds, means | {"learning_rate": rate}), network.eval())
-            network.train()
+            _set_training(network, job)
             losses_seen.clear()
         if rank == 0 and done < 1 and seconds - saved >= CHECKPOINT_SECONDS:
             _save(job.checkpoint, network, optimizer, (step, seconds, done))
             saved = seconds
-    return network.cpu().eval()
+    return _with_start(network.cpu().eval(), job)
+
+
+def _set_training(network: Detector, job: Job) -> None:
+    network.train()
+    for module in network.modules() if job.start and job.recipe.frozen_norms else ():
+        if isinstance(module, nn.BatchNorm2d):
+            module.eval()
+
+
+def _with_start(network: Detector, job: Job) -> Detector:
+    """Part of the way back to the first weights, most of what was learnt stays, and less is forgotten (WiSE-FT)."""
+    first = load_file(job.start) if job.start and job.recipe.keep else {}
+    for name, weight in network.state_dict().items():
+        if name in first and weight.is_floating_point():
+            weight.lerp_(first[name].to(weight.dtype), job.recipe.keep)
+    return network
 
 
 def _as_input(images: torch.Tensor, device: torch.device) -> torch.Tensor:

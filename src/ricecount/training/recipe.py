@@ -8,9 +8,12 @@ from ricecount.images.windows import GRID
 from ricecount.settings import Settings
 
 STEPS_PER_TILE, FEWEST_STEPS, MOST_STEPS = 12, 600, 30_000
+ADAPTING_SHARE = 1 / 6  # of those steps
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {},
+    # A short step away from a trained model, which leaves it what it knew of other rice.
+    "adapt": {"learning_rate": 0.002, "batch": 8, "final_size": 384, "frozen_norms": True, "keep": 0.3},
     # Table 1 of the YOLO-Rice paper.
     "paper": {
         "optimizer": "sgd",
@@ -39,11 +42,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 class Recipe(Settings):
-    preset: Literal["quick", "paper", "panicledetect"] = "quick"
+    preset: Literal["quick", "adapt", "paper", "panicledetect"] = "quick"
     steps: PositiveInt | None = Field(None, description="Left out, it follows `epochs` or the number of tiles")
     epochs: PositiveInt | None = None
     minutes: PositiveFloat | None = Field(None, description="A time budget; the schedule is squeezed to fit")
     frozen: float = Field(0, ge=0, le=1, description="The share of the schedule in which the backbone does not learn")
+    frozen_norms: bool = Field(False, description="Batch norms keep the statistics of the starting model")
+    keep: float = Field(0, ge=0, lt=1, description="The share of the starting model's weights in the result")
     optimizer: Literal["muon", "adamw", "sgd"] = "muon"
     learning_rate: PositiveFloat = 0.006
     momentum: float = Field(0.9, ge=0, lt=1)
@@ -73,4 +78,5 @@ class Recipe(Settings):
             return self.steps
         if self.epochs:
             return max(self.epochs * tiles * (1 + copies) // self.batch, 1)
-        return min(max(STEPS_PER_TILE * tiles, FEWEST_STEPS), MOST_STEPS)
+        steps = min(max(STEPS_PER_TILE * tiles, FEWEST_STEPS), MOST_STEPS)
+        return round(steps * ADAPTING_SHARE) if self.preset == "adapt" else steps
