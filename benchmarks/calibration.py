@@ -7,11 +7,13 @@ that a plot shares its model's errors as a variety would. It also times a trial 
 import csv
 import shutil
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 import ricecount
+from benchmarks.adapting import by_site
 from benchmarks.processes import run
 from ricecount.calibration.cells import Cells
 from ricecount.calibration.draws import Draws
@@ -21,7 +23,7 @@ from ricecount.calibration.sampling import draw_cells
 from ricecount.detections import Detections
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.labels.folder import LabelledPhoto, find_labelled
-from ricecount.pipeline.files import read_rows, write_json, write_rows
+from ricecount.pipeline.files import write_json, write_rows
 from ricecount.trial.folder import Folder
 from ricecount.trial.squares import SampledGround
 
@@ -78,7 +80,7 @@ def many_plots(photos: list[LabelledPhoto], folder: Path) -> dict:
     if not (folder / "out").exists():
         (folder / "in").mkdir(parents=True, exist_ok=True)
         for plot in range(PLOTS):
-            corner = Photo.open(photos[plot % len(photos)].image).pixels()[plot // len(photos) * 32 :][:416, :416]
+            corner = Photo.open(photos[plot % len(photos)].image).pixels()[plot // len(photos) * 32 :][:320, :320]
             (folder / f"in/{plot}.jpg").write_bytes(encode_jpeg(corner))
         (folder / "book.csv").write_text("plot,variety\n" + "".join(f"{n},V{n % 500}\n" for n in range(PLOTS)))
         options = ("--model", "wheat", "--scale", 1, "--gsd-mm", 1, "--no-overlays", "--json")
@@ -95,16 +97,11 @@ def many_plots(photos: list[LabelledPhoto], folder: Path) -> dict:
 
 
 def main(wheat: Path, scratch: Path, chosen: list[str]) -> None:
-    sites, photos, rows = (
-        {row["image"]: row["site"] for row in read_rows(wheat / "sites.csv")},
-        find_labelled(wheat),
-        [],
-    )
-    for site in chosen or SITES:
-        own = [photo for photo in photos if sites[photo.image.name] == site]
-        for model in MODELS:
-            rows.append({"site": site, "model": model} | at_site(own, model, scratch / f"{model}-{site}"))
-            print(rows[-1], flush=True)
+    photos, rows = find_labelled(wheat), []
+    sites = by_site(wheat) | {"all": photos}
+    for site, model in product(chosen, MODELS) if chosen else [*product(SITES, MODELS), ("all", "wheat")]:
+        rows.append({"site": site, "model": model} | at_site(sites[site], model, scratch / f"{model}-{site}"))
+        print(rows[-1], flush=True)
     if not chosen:
         write_rows(RESULTS / "calibration.csv", rows)
         print(timings := many_plots(photos, scratch / "plots"))
