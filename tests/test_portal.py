@@ -10,6 +10,8 @@ from servers import serving
 
 from ricecount.counting.flags import MEANINGS
 from ricecount.datasets.importing import Choices, import_source
+from ricecount.images.origin import origin_of
+from ricecount.images.photo import Photo
 from ricecount.labels.folder import find_labelled
 
 pytestmark = pytest.mark.slow
@@ -96,6 +98,8 @@ def test_corrections_survive_a_reload_and_import_as_labels(portal, flight, count
     done = import_source(download(portal, "Labelled set", tmp_path), tmp_path / "data", Choices())
     assert (done.photos, done.boxes, done.prelabelled) == (1, len(inside) + 1, 0)
     photo, labels = find_labelled(tmp_path / "data")[0].open()
+    origin, whole = origin_of(photo), origin_of(Photo.open(flight / "a.jpg"))
+    assert (origin.picture, origin.box) == (whole.picture, pytest.approx((40, 30, 440, 350), abs=1))
     np.testing.assert_allclose(labels.boxes[-2], (60, 70, 90, 110), atol=1)
     assert np.abs(photo.pixels().astype(int) - np.asarray(Image.open(flight / "a.jpg"))[30:350, 40:440]).mean() < 2
 

@@ -4,6 +4,7 @@ import { CORRECTING, HINTS, ON_BOX, ON_TAP, confirmLast, isChecked, lastUnchecke
 import { saveCsv, saveLabels, saveOverlays } from "./downloads.js";
 import { blank, jpegOf } from "./jpeg.js";
 import { atEdge, centre, counted, density, isOutlined } from "./plot.js";
+import { sourceOf } from "./origin.js";
 import * as service from "./service.js";
 import * as store from "./store.js";
 import { Viewer } from "./viewer.js";
@@ -117,6 +118,7 @@ async function countOne(photo) {
   try {
     const file = await store.pictureOf(photo);
     const { result: { boxes = [], scores, ...result }, picture } = await service.count(file, photo.name);
+    if (picture && !photo.source) photo.source = await sourceOf(file);
     if (picture) await store.savePicture(photo, picture);
     Object.assign(photo, { result, boxes, thumbnail: result.error ? undefined : await thumbnailOf(picture ?? file) });
     await store.save(photo);

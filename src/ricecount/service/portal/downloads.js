@@ -3,6 +3,7 @@
 import { FOUND, area, clipped, dot, dotRadius, stroke } from "./boxes.js";
 import { isChecked } from "./corrections.js";
 import { blank, jpegOf } from "./jpeg.js";
+import { sourceOf, withOrigin } from "./origin.js";
 import { atEdge, counted, density, isOutlined, strokeOutline } from "./plot.js";
 import { pictureOf } from "./store.js";
 import { zip } from "./zip.js";
@@ -64,7 +65,8 @@ export async function saveLabels(photos, progress) {
   const files = [["classes.txt", new Blob(["panicle\n"])]];
   for (const [index, photo] of photos.entries()) {
     progress(index);
-    const picture = await createImageBitmap(await pictureOf(photo));
+    const file = await pictureOf(photo), picture = await createImageBitmap(file);
+    const source = photo.source ?? (await sourceOf(file));
     for (const { box: region } of photo.regions.filter(({ checked }) => checked)) {
       const [left, top, right, bottom] = region, width = right - left, height = bottom - top;
       const canvas = blank(width, height);
@@ -75,7 +77,7 @@ export async function saveLabels(photos, progress) {
         return `0 ${fractions.map((value) => value.toFixed(6)).join(" ")}\n`;
       });
       const stem = `${stemOf(photo)}_x${left}_y${top}`; // by this ending, regions of one photo stay in one split
-      files.push([`images/${stem}.jpg`, await jpegOf(canvas, 1)]);
+      files.push([`images/${stem}.jpg`, withOrigin(await jpegOf(canvas, 1), source, photo.result, region)]);
       files.push([`labels/${stem}.txt`, new Blob(lines)]);
     }
     picture.close();
