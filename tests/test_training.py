@@ -85,7 +85,7 @@ def test_two_processes_learn_together(job):
 
 def test_the_image_cache_is_bounded_and_changes_no_batch(job):
     small, large = (Batches(job.tiles, job.augmentation, room) for room in (3_000_000, 1e9))
-    assert all(map(torch.equal, small.draw(40, 64, [1])[:3], large.draw(40, 64, [1])[:3]))
+    assert all(map(torch.equal, small.draw(40, 64, [1])[:2], large.draw(40, 64, [1])[:2]))
     assert len(small.cache) == 2
 
 
@@ -93,7 +93,7 @@ def test_the_image_cache_is_bounded_and_changes_no_batch(job):
 def test_workers_draw_the_batches_that_one_process_would(job):
     alone, shared = (Batches(job.tiles, job.augmentation, 1e9).stream(4, 64, [1], 1.3, 7, n) for n in (0, 2))
     for _, ours, theirs in zip(range(5), alone, shared, strict=False):
-        assert all(map(torch.equal, ours[:3], theirs[:3]))
+        assert all(map(torch.equal, ours[:2], theirs[:2]))
 
 
 def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):
@@ -155,9 +155,9 @@ def test_a_mistake_in_params_is_named(tmp_path, right, wrong, cause):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_second_half_of_paired_samples_is_the_first_mirrored_and_enlarged_in_other_colours(job, seed):
     spoiling = Augmentation(copies=0, exposure=1, saturation=0.3, jpeg=0.5)
-    images, boxes, originals, zoom = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [seed], pair_zoom=1.5)
+    images, boxes, zoom = Batches(job.tiles, spoiling, 1e9).draw(8, 128, [seed], pair_zoom=1.5)
     assert 1 <= zoom <= 1.52
-    expected = as_second(originals.float().mean(3)[:, None], zoom)
+    expected = as_second(images[:4].float().mean(3)[:, None], zoom)
     for first, second, ours, theirs in zip(expected, images[4:], boxes[:4], boxes[4:], strict=True):
         assert np.corrcoef(first.ravel(), second.float().mean(2).ravel())[0, 1] > 0.85
         moved = ((ours[:, [2, 1, 0, 3]] - 64) * torch.tensor([-zoom, zoom] * 2) + 64).clamp(0, 128)

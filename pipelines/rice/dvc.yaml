@@ -19,7 +19,7 @@ stages:
       - prepared/simulated
       - tiles.py
     params:
-      - sources.yaml: [held_out, lengths, tiles.teacher]
+      - sources.yaml: [held_out, lengths, wheat_photos, tiles.teacher]
     outs: [prepared/teacher]
 
   train-teacher:
@@ -58,7 +58,7 @@ stages:
         - teach.py
         - tiles.py
       params:
-        - sources.yaml: [held_out, lengths, "tiles.${item}"]
+        - sources.yaml: [held_out, lengths, wheat_photos, "tiles.${item}"]
       outs:
         - prepared/${item}
 
@@ -66,7 +66,7 @@ stages:
     foreach:
       held-out-rice: {tiles: held-out, start: start/rice}
       held-out-yolo-rice: {tiles: held-out, start: start/yolo-rice}
-      rice: {tiles: all, start: start/rice}
+      rice: {tiles: all, start: models/exported/held-out-rice}
       yolo-rice: {tiles: all, start: models/exported/held-out-yolo-rice}
     do:
       cmd: python make.py train ${key}

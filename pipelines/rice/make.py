@@ -27,7 +27,7 @@ WORKSPACE, RESULTS = Workspace(HERE), HERE / "results"
 
 @dataclass(frozen=True)
 class WithTiles(Workspace):
-    """The labeller, the held-out run and the last run each have tiles of their own."""
+    """The teacher, the held-out run and the last run each have tiles of their own."""
 
     tiles: str = ""
 
@@ -37,13 +37,13 @@ class WithTiles(Workspace):
 
 
 def train_model(name: str) -> None:
-    tiles = next((start for start in ("labeller", "held-out") if name.startswith(start)), "all")
-    for stage in [train] if name.endswith(("labeller", "teacher")) else [train, export]:
+    tiles = next((start for start in ("teacher", "held-out") if name.startswith(start)), "all")
+    for stage in [train] if name == "teacher" else [train, export]:
         stage.run(WithTiles(HERE, tiles=tiles), read_params(HERE / "params.yaml"), name)
 
 
-def label(name: str) -> None:
-    card, network = read_trained(WORKSPACE.trained(name))
+def label() -> None:
+    card, network = read_trained(WORKSPACE.trained("teacher"))
     teach(
         Counter(runtime_of(network.eval().to(choose_device("auto"))), card.geometry, Thresholds(nms_iou=0.4), card.name)
     )

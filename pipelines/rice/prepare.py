@@ -57,7 +57,7 @@ def prepare(name: str, run: Workspace) -> None:
         "no_crop": lambda rng: (without_crop(rng), NO_PANICLES),
         "dappled": lambda rng: (dappled(rng), NO_PANICLES),
     }
-    if name == "labeller":
+    if name == "teacher":
         rice, tuning = ([view.scene() for view in read_views(part)] for part in ("train", "tune"))
         rice += with_authors_boxes("rice-heading", parts)
     else:

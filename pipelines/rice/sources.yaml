@@ -30,26 +30,26 @@ lengths:
   weeds/*: 70
   seedlings/*: 130
 
-simulated_tiles: 2400
+simulated_tiles: 1200
 wheat_photos: 300
 
 # How many tiles each source gives. Training draws tiles evenly, so these are the sources' weights.
 tiles:
-  labeller: {simulated: 1000, wheat: 1000, stages: 400, masks: 400, heading: 700, weeds: 280, seedlings: 30, jointing: 150, no_crop: 60, dappled: 50}
+  teacher: {simulated: 130, wheat: 130, stages: 110, masks: 90, heading: 70, weeds: 40, seedlings: 6, jointing: 20, no_crop: 8, dappled: 6}
   # A tile of tangled rice holds five times the boxes of one at heading, and their labels are the least sure.
   held-out: &held-out
-    simulated: 2400
-    wheat: 2200
-    stages: 1400
-    masks: 1000
-    ripe: 900
-    heading: 1800
-    close: 1500
-    pasted: 2200
-    weeds: 800
-    seedlings: 80
-    jointing: 400
-    no_crop: 160
-    dappled: 160
-    wrong_scale: 450
-  all: {<<: *held-out, boxes: 3200, heading: 2400, pasted: 2600, stages: 1600, masks: 1200, weeds: 1100, jointing: 550}
+    simulated: 1200
+    wheat: 1100
+    stages: 700
+    masks: 500
+    ripe: 450
+    heading: 900
+    close: 750
+    pasted: 1100
+    weeds: 400
+    seedlings: 40
+    jointing: 200
+    no_crop: 80
+    dappled: 80
+    wrong_scale: 225
+  all: {<<: *held-out, boxes: 1600, heading: 1200, pasted: 1300, stages: 800, masks: 600, weeds: 550, jointing: 275}

@@ -21,10 +21,6 @@ class Detector(nn.Module):
     def backbone(self) -> list[nn.Module]:
         raise NotImplementedError
 
-    def rate_shares(self) -> dict[nn.Parameter, float]:
-        """Weights that learn at only a share of the learning rate."""
-        return {}
-
 
 class ChannelsLast(nn.Module):
     """Gives outputs as the runtimes read them. CPU kernels work channels-last, so this order needs no copy."""

@@ -10,7 +10,7 @@ from ultralytics.utils.metrics import bbox_iou
 from ultralytics.utils.tal import TaskAlignedAssigner, bbox2dist, dist2bbox, make_anchors
 
 from ricecount.networks.contract import Detector, Level
-from ricecount.networks.targets import Answer, Targets, around_centres, as_second, distances_of, with_answer
+from ricecount.networks.targets import Targets, around_centres, as_second, distances_of
 
 BOX_GAIN, DFL_GAIN = 7.5, 1.5
 
@@ -31,14 +31,13 @@ class DetectionLoss:
         softness: float = 1,
         crowding: float = 0,
         spread: float = 0,
-        imitation: float = 0,
     ) -> None:
         self.score_gain, self.softness, self.crowding, self.spread = score_gain, softness, crowding, spread
-        self.strides, self.bins, self.box_loss, self.imitation = network.strides, network.bins, box_loss, imitation
+        self.strides, self.bins, self.box_loss = network.strides, network.bins, box_loss
         self.assign = TaskAlignedAssigner(topk=10, num_classes=1, alpha=0.5, beta=6.0, stride=list(self.strides))
         self.distribution_loss = DFLoss(self.bins)
 
-    def __call__(self, levels: list[Level], true_boxes: Tensor, taught: Answer | None = None) -> dict[str, Tensor]:
+    def __call__(self, levels: list[Level], true_boxes: Tensor) -> dict[str, Tensor]:
         """`true_boxes` is [B, N, 4] in pixels, padded with rows of zeros."""
         score_maps, distance_maps = zip(*levels, strict=True)
         logits, raw_distances = _flatten(score_maps).float(), _flatten(distance_maps)  # [B, cells, C]
@@ -49,8 +48,6 @@ class DetectionLoss:
         else:
             boxes = dist2bbox(distances_of(raw_distances.detach(), self.bins), centres, xywh=False) * strides
             targets = self._task_aligned(logits.detach().sigmoid(), boxes, centres * strides, true_boxes)
-        if taught:
-            targets = with_answer(targets, taught, self.strides, self.imitation)
         wanted = targets.scores
         emphasis = torch.ones_like(wanted)
         if self.crowding:

@@ -22,8 +22,7 @@ class LiteOptions(Settings):
 
 class TeacherOptions(Settings):
     backbone: str = Field("facebook/dinov2-small", description="A DINOv2 on Hugging Face, or its folder")
-    backbone_rate: float = Field(0.05, ge=0, le=1, description="Its share of the learning rate; at 0 it is frozen")
-    patch_pixels: float = Field(12, ge=4, description="Pictures are resized so that a patch covers this many")
+    feature_cache: str | None = Field(None, description="A folder that keeps the backbone's output for each sample")
 
 
 COMPARED = ("yolov3", "yolov4-tiny", "yolov5n", "yolov5l", "yolov5x", "yolov7-tiny", "yolo26n", "ssd", "faster-rcnn")

@@ -1,14 +1,11 @@
-"""What each cell of a network should give: from labels, and from a teacher."""
+"""What each cell of a network should give."""
 
 import math
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, grid_sample, max_pool2d, pad
-
-from ricecount.networks.contract import Detector, Level
+from torch.nn.functional import grid_sample, pad
 
 FAINTEST = 0.1  # a cell that should score less does not learn a box
 
@@ -42,50 +39,11 @@ def around_centres(cells: Tensor, strides: Tensor, true_boxes: Tensor, spread: f
     return Targets(boxes, scores[..., None], weights[..., None], owners)
 
 
-class Answer(NamedTuple):
-    """A teacher's finest level."""
-
-    scores: Tensor  # [B, 1, h, w]
-    boxes: Tensor  # [B, 4, h, w], in pixels
-    stride: int
-
-
-@torch.no_grad()
-def answer_of(teacher: Detector, images: Tensor, zoom: float | None) -> Answer:
-    """With the `zoom` of pairs, it is followed by the same for their second versions."""
-    (logits, raw), stride = teacher(images)[0], teacher.strides[0]
-    scores, reach = logits.float().sigmoid(), distances_of(raw.movedim(1, -1), teacher.bins).movedim(-1, 1)
-    rows, columns = (torch.arange(cells, device=scores.device) + 0.5 for cells in scores.shape[2:])
-    centres = torch.stack(torch.meshgrid(columns, rows, indexing="xy"))
-    boxes = torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], 1) * stride
-    if zoom is None:
-        return Answer(scores, boxes, stride)
-    x, y = (cells * stride / 2 for cells in (len(columns), len(rows)))
-    left, top, right, bottom = as_second(boxes, zoom, "nearest").unbind(1)
-    moved = [x - (right - x) * zoom, y + (top - y) * zoom, x - (left - x) * zoom, y + (bottom - y) * zoom]
-    return Answer(torch.cat([scores, as_second(scores, zoom)]), torch.cat([boxes, torch.stack(moved, 1)]), stride)
-
-
-def as_second(maps: Tensor, zoom: float, mode: str = "bilinear") -> Tensor:
+def as_second(maps: Tensor, zoom: float) -> Tensor:
     """Moves maps [B, C, h, w] of a pair's first version to where the second shows the same: mirrored and enlarged."""
     rows, columns = ((2 * torch.arange(cells, device=maps.device) + 1 - cells) / cells for cells in maps.shape[2:])
     places = torch.stack(torch.meshgrid(-columns, rows, indexing="xy"), -1) / zoom
-    return grid_sample(maps, places.expand(len(maps), -1, -1, -1), mode, "border", align_corners=False)
-
-
-def with_answer(targets: Targets, answer: Answer, strides: Sequence[int], share: float) -> Targets:
-    """Scores are mixed in that share, and a cell learns the box of whichever says more."""
-    levels: list[Level] = []
-    for stride in strides:
-        cells = max(stride // answer.stride, 1)
-        _, best = max_pool2d(answer.scores, cells, return_indices=True)
-        boxes = answer.boxes.flatten(2).gather(2, best.flatten(2).expand(-1, 4, -1))
-        levels.append((avg_pool2d(answer.scores, cells).flatten(2), boxes))
-    scores, boxes = (torch.cat(maps, 2).mT for maps in zip(*levels, strict=True))
-    is_taught = share * scores > (1 - share) * targets.scores
-    scores, boxes = torch.lerp(targets.scores, scores, share), boxes.where(is_taught, targets.boxes)
-    sides = (boxes[..., 2:] - boxes[..., :2]).clamp(min=answer.stride).prod(-1, keepdim=True).sqrt()
-    return Targets(boxes, scores, scores * (scores > FAINTEST) / sides, targets.owners)
+    return grid_sample(maps, places.expand(len(maps), -1, -1, -1), padding_mode="border", align_corners=False)
 
 
 def distances_of(raw: Tensor, bins: int) -> Tensor:

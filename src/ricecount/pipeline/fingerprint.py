@@ -41,17 +41,10 @@ CODE = {
 
 def run(workspace: Workspace, params: Params) -> None:
     digests = {stage: code_digest(*patterns) for stage, patterns in CODE.items()}
-    digests |= {
-        f"start-{name}": _start_digest(workspace, model.start) + _teacher_digest(workspace, model.teacher)
-        for name, model in params.models.items()
-    }
+    digests |= {f"start-{name}": _start_digest(workspace, model.start) for name, model in params.models.items()}
     workspace.fingerprints.mkdir(parents=True, exist_ok=True)
     for name, digest in digests.items():
         (workspace.fingerprints / name).write_text(digest)
-
-
-def _teacher_digest(workspace: Workspace, teacher: str | None) -> str:
-    return _files_digest(workspace.root / teacher) if teacher else ""
 
 
 def _start_digest(workspace: Workspace, start: str | None) -> str:
@@ -60,9 +53,5 @@ def _start_digest(workspace: Workspace, start: str | None) -> str:
         return str(start)
     if Path(start).resolve() == workspace.champion.resolve():
         return start
-    return _files_digest(find_bundle(start).folder)
-
-
-def _files_digest(folder: Path) -> str:
-    files = (folder / name for name in (CARD, WEIGHTS))
+    files = (find_bundle(start).folder / name for name in (CARD, WEIGHTS))
     return digest_of(b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in files if path.is_file()))

@@ -22,7 +22,6 @@ class Model(Settings):
     network: str
     options: dict[str, Any] = Field({}, description="The network's own switches")
     start: str | None = Field(None, description="A model of the same network to go on from, by name or folder")
-    teacher: str | None = Field(None, description="The folder of a trained model, whose answers this one learns")
     train: dict[str, Any] = Field({}, description="What this model changes in the common `train` section")
     augment: dict[str, Any] = Field({}, description="The same for `augment`; only the trainer's effects can differ")
 

@@ -18,7 +18,7 @@ from ricecount.evaluation.measures import measure
 from ricecount.evaluation.run import try_on
 from ricecount.labels.folder import LabelledPhoto, find_labelled
 from ricecount.locate import find_bundle
-from ricecount.networks.catalogue import build_network, read_trained
+from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import Detector
 from ricecount.networks.options import options_of
 from ricecount.pipeline.files import write_rows
@@ -44,7 +44,6 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
         augmentation = _inherit(
             augmentation, start.card.training.get("augment", {}), {"exposure", "saturation", "jpeg"}
         )
-    teacher_card, teacher = read_trained(workspace.root / model.teacher) if model.teacher else (None, None)
     tiles = find_labelled(workspace.prepared / "train")
     copies = find_labelled(workspace.prepared / "augmented") if params.augment.copies else []
     steps = recipe.total_steps(len(tiles), params.augment.copies)
@@ -52,7 +51,6 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
         "network": model.network,
         "options": options,
         "start": start and start.label,
-        "teacher": teacher_card and f"{teacher_card.name} {teacher_card.training.get('mlflow_run')}",
         "train": recipe.model_dump() | {"steps": steps},
         "augment": augmentation.model_dump(mode="json"),
         "crop": params.crop.model_dump(),
@@ -63,7 +61,7 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
     unfinished.mkdir(parents=True, exist_ok=True)
     run_file = unfinished / "run"
     checkpoint, first_weights = unfinished / "state.pt", start.folder / WEIGHTS if start else None
-    job = Job(model.network, options, recipe, augmentation, tiles + copies, steps, checkpoint, first_weights, teacher)
+    job = Job(model.network, options, recipe, augmentation, tiles + copies, steps, checkpoint, first_weights)
     validation = find_labelled(workspace.prepared / "val")[:VALIDATION_PHOTOS]
     if job.checkpoint.exists():
         print(f"Resuming {name} from its checkpoint.")
@@ -102,7 +100,6 @@ def run(workspace: Workspace, params: Params, name: str) -> None:
             "augment": settings["augment"],
             "crop": settings["crop"],
             "start": settings["start"],
-            "teacher": settings["teacher"],
             "tiles": len(tiles),
             "minutes": round(curve[-1]["minutes"], 1),
             "mlflow_run": run_id,

@@ -22,7 +22,6 @@ from ricecount.labels.folder import LabelledPhoto
 class Batch(NamedTuple):
     images: Tensor  # uint8 [count, size, size, 3]
     boxes: Tensor  # [count, N, 4], padded with zeros
-    originals: Tensor  # the images before their colours changed; of pairs, the first half only
     zoom: float | None  # of a pair's second image against its first, about the centre; None without pairs
 
 
@@ -63,20 +62,19 @@ class Batches:
         """
         rng, zoom = np.random.default_rng(seed), None
         if pair_zoom is None:
-            views = originals = [self._view(size, rng) for _ in range(count)]
+            views = [self._view(size, rng) for _ in range(count)]
         else:
             # One is reduced as much as the other is enlarged. Some keep their pixels, as photos at scale 1 do.
             outer = size + 2 * round(size * (pair_zoom ** max(rng.uniform(-0.15, 0.5), 0) - 1) / 2)
             inner = 2 * round(size**2 / outer / 2)
             wide, zoom = [self._view(outer, rng) for _ in range(max(count // 2, 1))], outer / inner
-            originals, seconds = ([_middle(*view, side, size) for view in wide] for side in (outer, inner))
-            views = originals + [(cv2.flip(pixels, 1), labels.mirrored(size)) for pixels, labels in seconds]
+            firsts, seconds = ([_middle(*view, side, size) for view in wide] for side in (outer, inner))
+            views = firsts + [(cv2.flip(pixels, 1), labels.mirrored(size)) for pixels, labels in seconds]
         images = [recolour(pixels, self.augmentation, self.augmentation.live, rng) for pixels, _ in views]
         boxes = np.zeros((len(views), max(len(labels) for _, labels in views), 4), np.float32)
         for row, (_, labels) in zip(boxes, views, strict=True):
             row[: len(labels)] = labels.boxes
-        arrays = np.stack(images), boxes, np.stack([pixels for pixels, _ in originals])
-        return Batch._make([*map(torch.from_numpy, arrays), zoom])
+        return Batch(torch.from_numpy(np.stack(images)), torch.from_numpy(boxes), zoom)
 
     def _view(self, size: int, rng: np.random.Generator) -> tuple[Array, Detections]:
         """A mosaic shows panicles cut by a seam, and unlike scenes side by side, as in a stitched picture."""

@@ -21,7 +21,6 @@ from ricecount.labels.folder import LabelledPhoto
 from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import Detector
 from ricecount.networks.loss import DetectionLoss, disagreement
-from ricecount.networks.targets import answer_of
 from ricecount.training.batches import Batches
 from ricecount.training.device import drawing_workers, has_bfloat16, prepare_device, usable_gpus
 from ricecount.training.optimizer import build_optimizer
@@ -42,7 +41,6 @@ class Job:
     steps: int
     checkpoint: Path  # training resumes from it, so its name must be particular to everything else
     start: Path | None = None  # safetensors weights to begin with
-    teacher: Detector | None = None
 
 
 @dataclass(frozen=True)
@@ -100,9 +98,8 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     step, seconds, done = _resume(job.checkpoint, network, optimizer)
     forward = nn.parallel.DistributedDataParallel(network) if processes > 1 else network
     loss_of = DetectionLoss(
-        network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding, recipe.spread, recipe.imitation
+        network, recipe.box_loss, recipe.score_gain, recipe.softness, recipe.crowding, recipe.spread
     )
-    teacher = job.teacher and job.teacher.to(device).eval()
     batches = Batches(job.tiles, job.augmentation, recipe.cache_gb * 2**30 / processes)
     precision = torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
@@ -113,7 +110,7 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
     while done < 1:
         rate = recipe.learning_rate * min((done + 1 / job.steps) / WARM_UP, 1, (1 - done) / DECAY)
         for group in optimizer.param_groups:
-            group["lr"] = rate * group["share"]
+            group["lr"] = rate
         # Small samples teach most for their cost, but every cell in them is near a border. Large ones at the end
         # teach the network the inside of a counting window.
         size = recipe.size if done < 1 - FINAL else recipe.final_size
@@ -122,9 +119,8 @@ def _train(job: Job, observe: Observer, rank: int, processes: int) -> Detector:
             stream, drawn_size = batches.stream(count, size, (recipe.seed, rank), pair_zoom, step, workers), size
         batch = next(stream)
         with precision:
-            taught = answer_of(teacher, _as_input(batch.originals, device), batch.zoom) if teacher else None
-            levels = forward(_as_input(batch.images, device))
-        losses = loss_of(levels, batch.boxes.to(device, non_blocking=True), taught)
+            levels = forward(batch.images.to(device, non_blocking=True).permute(0, 3, 1, 2) / 255)
+        losses = loss_of(levels, batch.boxes.to(device, non_blocking=True))
         if batch.zoom:
             losses["consistency"] = recipe.consistency * disagreement(levels, batch.zoom)
         optimizer.zero_grad()
@@ -168,10 +164,6 @@ def _with_start(network: Detector, job: Job) -> Detector:
         if name in first and weight.is_floating_point():
             weight.lerp_(first[name].to(weight.dtype), job.recipe.keep)
     return network
-
-
-def _as_input(images: torch.Tensor, device: torch.device) -> torch.Tensor:
-    return images.to(device, non_blocking=True).permute(0, 3, 1, 2) / 255
 
 
 def _save(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, place: tuple[int, float, float]) -> None:

@@ -63,7 +63,6 @@ class Recipe(Settings):
     crowding: NonNegativeFloat = Field(0, description="How much more it costs to miss a box that others overlap")
     consistency: NonNegativeFloat = Field(0, description="The cost of scoring two versions of a sample differently")
     pair_zoom: float = Field(1, ge=1, le=2, description="The most by which the second version is enlarged")
-    imitation: float = Field(0.75, ge=0, le=1, description="How far a model's `teacher` counts, against the labels")
     cache_gb: NonNegativeFloat = Field(2, description="Memory for decoded tiles; the rest are decoded on use")
     seed: int = Field(0, ge=0)
 
