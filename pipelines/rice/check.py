@@ -6,7 +6,7 @@ import accuracy
 import steadiness
 from sources import FOLDER, name_of, photos
 
-from ricecount.bundle import Bundle
+from ricecount.bundle import Bundle, Thresholds
 from ricecount.counting.counter import Counter
 from ricecount.evaluation.measures import Measures
 from ricecount.images.photo import Photo
@@ -15,7 +15,9 @@ from ricecount.results.overlay import overlay_jpeg
 EVERY = 3  # of the views after heading, to be counted in every version
 
 
-def check(bundle: Bundle, overlays: Path) -> dict[str, Measures]:
+def check(untuned: Bundle, thresholds: Thresholds, overlays: Path) -> dict[str, Measures]:
+    """`thresholds` were chosen with rice-boxes in view, so that source is also counted with the run's own."""
+    bundle = untuned.changed(thresholds=thresholds)
     counter = Counter.open(bundle, "cpu")
     kinds = {
         "boxes": photos("rice-boxes", accuracy.TEST),
@@ -33,6 +35,9 @@ def check(bundle: Bundle, overlays: Path) -> dict[str, Measures]:
     frames = {photo: counts[photo] for kind in ("boxes", "heading", "masks") for photo in kinds[kind]}
     views = {photo: counts[photo] for photo in kinds["views"][::EVERY]}
     figures = {
+        "rice_boxes_untuned": accuracy.against_boxes(
+            accuracy.labelled_outcomes(Counter.open(untuned, "cpu"), "rice-boxes")
+        ),
         "rice_boxes": accuracy.against_boxes(accuracy.labelled_outcomes(counter, "rice-boxes")),
         "rice_heading": accuracy.against_boxes(accuracy.labelled_outcomes(counter, "rice-heading")),
         "false_panicles": accuracy.false_panicles(counts),

@@ -91,6 +91,8 @@ stages:
         - check.py
         - steadiness.py
         - ../../src/ricecount/counting
+      params:
+        - sources.yaml: ["thresholds.${item}"]
       outs:
         - reports/overlays/${item}
       metrics:
@@ -104,5 +106,7 @@ stages:
         - CREDIT.txt
         - models/exported/${item}
         - results/${item}.json
+      params:
+        - sources.yaml: ["thresholds.${item}"]
       outs:
         - models/candidates/${item}

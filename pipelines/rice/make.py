@@ -9,7 +9,7 @@ from pathlib import Path
 from check import check
 from outlines import outline_all
 from prepare import CREDIT, prepare, simulate_tiles
-from sources import HERE
+from sources import HERE, SETTINGS
 from teach import teach
 
 from ricecount.bundle import Bundle, Thresholds
@@ -49,17 +49,21 @@ def label() -> None:
     )
 
 
+def thresholds_of(name: str) -> Thresholds:
+    return Thresholds(**SETTINGS["thresholds"][name])
+
+
 def check_held_out(name: str) -> None:
     bundle = Bundle.open(WORKSPACE.exported(f"held-out-{name}"))
-    write_json(RESULTS / f"{name}.json", check(bundle, WORKSPACE.reports / "overlays" / name))
+    write_json(RESULTS / f"{name}.json", check(bundle, thresholds_of(name), WORKSPACE.reports / "overlays" / name))
 
 
 def package(name: str) -> None:
     """The card gets the figures of the held-out run: this model has seen every picture that could check it."""
     exported, held_out = Bundle.open(WORKSPACE.exported(name)), json.loads((RESULTS / f"{name}.json").read_bytes())
     folder = shutil.copytree(exported.folder, WORKSPACE.candidate(name), dirs_exist_ok=True)
-    figures = exported.card.figures | {f"held_out_{group}": some for group, some in held_out.items()}
-    Bundle(folder, exported.card).changed(figures=figures, credit=CREDIT).save_card()
+    figures = {f"held_out_{group}": some for group, some in held_out.items()}
+    Bundle(folder, exported.card).changed(thresholds=thresholds_of(name), figures=figures, credit=CREDIT).save_card()
 
 
 if __name__ == "__main__":

@@ -30,6 +30,11 @@ lengths:
   weeds/*: 70
   seedlings/*: 130
 
+# The packaged models' own. The validation tiles' labels are too unsure: tuned on them, rice counts long panicles twice.
+thresholds:
+  rice: {score: 0.37, nms_iou: 0.3}
+  yolo-rice: {score: 0.37, nms_iou: 0.3}
+
 simulated_tiles: 1200
 wheat_photos: 300
 

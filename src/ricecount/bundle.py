@@ -43,7 +43,7 @@ class Card(Settings):
     network: str
     options: dict[str, Any] = Field({})
     parameters: int
-    precision: Precision = Field("float32", description="The graph that CPUs run")
+    precision: Precision = Field("float32", description="The graph that counts")
     thresholds: Thresholds = Thresholds()
     geometry: Geometry
     training: dict[str, Any] = Field({})
