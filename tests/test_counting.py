@@ -130,11 +130,11 @@ def test_too_few_panicles_choose_no_thresholds(counter, tile, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "credit"), [("wheat", "Global Wheat Head Detection"), ("rice", "not been checked against people's counts")]
+    ("name", "credit"), [("wheat", "Global Wheat Head Detection"), ("rice", "MPRT-DETR"), ("yolo-rice", "MPRT-DETR")]
 )
 def test_the_packaged_models_are_small_and_credited(name, credit):
     bundle = find_bundle(name)
-    assert sum(path.stat().st_size for path in bundle.folder.iterdir()) <= 6_000_000
+    assert sum(path.stat().st_size for path in bundle.folder.iterdir()) <= 8_000_000
     assert credit in bundle.card.credit
 
 

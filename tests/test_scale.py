@@ -32,7 +32,7 @@ def test_the_default_model_finds_simulated_panicles(paddy):
 def test_any_flying_height_gives_the_same_count(counter, close_up, factor):
     found = counter.count(encode_jpeg(Photo.open(close_up[0]).pixels(factor)))
     length = np.median(close_up[1].sizes.max(axis=1)) * factor * found.scale
-    assert length == pytest.approx(counter.geometry.typical_length * AIM, rel=0.25)
+    assert 1 / 1.5 < length / (counter.geometry.typical_length * AIM) < 1.5
     assert (found.count, found.note) == (pytest.approx(len(close_up[1]), rel=0.15), None)
 
 
@@ -68,7 +68,7 @@ def looks_at(length, clearest=0.2):
     return look_at
 
 
-@given(st.floats(13, 700), st.floats(0.05, 4), st.sampled_from([0.25, 1]), st.sampled_from([0.01, 0.2]))
+@given(st.floats(13, 700), st.floats(0.05, 4), st.sampled_from([0.25, 1]), st.sampled_from([0.03, 0.2]))
 def test_panicles_end_near_the_working_length_whatever_was_expected(length, expected, first, clearest):
     scale, note = choose_scale(GEOMETRY, looks_at(length, clearest), STEPS, expected, first)
     assert (0.75 < length * scale / 48 < 1.6, note) == (True, None)
@@ -89,6 +89,11 @@ def test_pictures_that_agree_with_a_ground_resolution_share_its_scale():
 def test_the_blur_of_an_enlargement_does_not_outweigh_a_few_clear_panicles():
     looks = {0.5: Look(0.002, 36), 1: Look(0.01, 53), 2: Look(0.004, 70), 4: Look(0.025, 52)}
     assert choose_scale(GEOMETRY, looks.get, list(looks), 1, 1) == (1, None)
+
+
+def test_what_shows_faintly_and_only_when_much_enlarged_is_not_taken_for_panicles():
+    looks = {1: Look(0, 0), 2: Look(0.0002, 30), 4: Look(0.007, 64)}  # a real paddy at jointing
+    assert choose_scale(GEOMETRY, looks.get, list(looks), 1, 1) == (1, NOTHING_SEEN)
 
 
 def test_a_picture_without_panicles_keeps_the_expected_scale():

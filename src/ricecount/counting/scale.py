@@ -1,8 +1,8 @@
 """`--scale auto`: the factor that brings panicles to the length that a model knows.
 
-The ground resolution suggests a scale, and without one the model's own is expected. The network measures the
-panicles, where it is surest among halved and doubled sizes of the picture. The expected scale then moves just far
-enough to bring them within the model's tolerance.
+The ground resolution suggests a scale, and without one the model's own is expected. The panicles' length is
+judged from halved and doubled sizes of the picture: from the network's boxes, and from where it is surest. The
+expected scale then moves just far enough to bring them within the model's tolerance.
 """
 
 import math
@@ -26,7 +26,7 @@ AIM = 1.1  # times the typical length: short panicles cost a network more than l
 TOLERANCE = 1.25  # as a factor, for a model whose card gives none
 TRUST = 0.6  # in the boxes' length, against the scale where the network is surest: thin panicles need more pixels
 FINE_STEPS = 8  # to a doubling; scales are rounded to these, so that a flight needs few window shapes
-CLEAR, FAINT = 0.04, 0.0005  # of `Look.evidence`
+CLEAR, FAINT = 0.04, 0.001  # of `Look.evidence`
 PATCH = 384
 
 NOTHING_SEEN = "no panicles stand out at any scale: there are few or none, or the picture is too coarse to show them"
