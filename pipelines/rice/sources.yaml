@@ -33,7 +33,7 @@ lengths:
 # The packaged models' own. The validation tiles' labels are too unsure: tuned on them, rice counts long panicles twice.
 thresholds:
   rice: {score: 0.37, nms_iou: 0.3}
-  yolo-rice: {score: 0.37, nms_iou: 0.3}
+  yolo-rice: {score: 0.41, nms_iou: 0.25}
 
 simulated_tiles: 1200
 wheat_photos: 300
