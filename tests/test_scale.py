@@ -54,8 +54,10 @@ def test_too_coarse_a_resolution_is_refused_unless_a_scale_is_given(counter, til
 
 
 def test_leaves_count_next_to_nothing_and_bare_ground_gets_a_note(counter):
-    leaves, ground = (counter.count(simulate(640, 480, 56, 2, f)[0]) for f in (Field(headed=0), Field(tillers=0)))
-    assert (leaves.count <= 2, ground.count, ground.note) == (True, 0, NOTHING_SEEN)
+    leaves = [counter.count(simulate(640, 480, 56, seed, Field(headed=0))[0]).count for seed in range(2, 8)]
+    assert np.mean(leaves) < 0.05 * len(simulate(640, 480, 56, 2, Field())[1])
+    ground = counter.count(simulate(640, 480, 56, 2, Field(tillers=0))[0])
+    assert (ground.count, ground.note) == (0, NOTHING_SEEN)
 
 
 def looks_at(length, clearest=0.2):
