@@ -35,8 +35,9 @@ models:
   yolo-rice:
     network: yolo-rice
     options: {backbone: fasternet, heads: 2, attention: channel}
-    fewest_panicles: 3000 # it starts from nothing, so with fewer labels it would only take time
-    train: {box_loss: mpdiou}
+    start: yolo-rice
+    fewest_panicles: 3000 # it is slower, and with fewer labels it would only take time
+    train: {preset: adapt, box_loss: mpdiou}
 
 package:
   device: cpu # or cuda: which runner the Bento holds
