@@ -62,7 +62,7 @@ def coverage(cells: Cells, labels: list[Detections]) -> dict:
     # The site's few photos are soon counted in full. A trial's are not.
     unlimited = (student_t(needed) * true.std(ddof=1) / true.mean() / means["trial_margin"]) ** 2
     return {f"{name}_percent": round(100 * float(value), 1) for name, value in means.items()} | {
-        "true_ratio": round(truth, 3),
+        "true_ratio": round(float(truth), 3),
         "heads_a_square": round(true.mean(), 1),
         "times_the_clicks_alone": round(needed / SQUARES, 1),
         "in_a_large_trial": round(unlimited / SQUARES, 1),

@@ -23,6 +23,7 @@ from ricecount.networks.catalogue import read_trained
 from ricecount.training import folds as folding
 from ricecount.training.champion import make_champion
 from ricecount.training.contest import CHANCE, Contest, Entry, beats, hold_contest
+from ricecount.training.export import _tuned
 from ricecount.training.recipe import Recipe
 from ricecount.workspace import Workspace
 
@@ -109,6 +110,13 @@ def test_the_champion_is_tuned_too_and_no_model_is_judged_on_what_it_learnt(phot
     assert Bundle.open(tmp_path / "models/champion").card.thresholds.score == pytest.approx(
         rice.card.thresholds.score, abs=0.1
     )
+
+
+def test_an_adapted_model_keeps_the_overlap_thresholds_of_its_start(photos):
+    rice = find_bundle("rice")
+    loose = rice.changed(thresholds=rice.card.thresholds.model_copy(update={"nms_iou": 1}))
+    adapted = loose.changed(training={"recipe": {"preset": "adapt"}})
+    assert [_tuned(bundle, photos * 4, []).card.thresholds.nms_iou < 1 for bundle in (loose, adapted)] == [True, False]
 
 
 def test_a_stored_cross_validation_opens_and_a_later_format_is_refused(tmp_path):

@@ -51,6 +51,10 @@ class Card(Settings):
     credit: str = Field("", description="What the training photos show, who made them, and their terms")
     figures: dict[str, dict[str, float | None]] = Field({})
 
+    @property
+    def is_adapted(self) -> bool:
+        return bool(self.training.get("recipe", {}).get("preset") == "adapt")
+
 
 @dataclass(frozen=True)
 class Bundle:

@@ -84,7 +84,8 @@ def hold_contest(
     if champion:
         counter = Counter.open(champion, "cpu")
         unseen = [*validation, *(photo for photo in training if not has_learnt(counter.trained_on, photo))]
-        thresholds = tune_thresholds(counter, unseen, only_score=bool(training))
+        only_score = bool(training) or all(bundle.card.is_adapted for bundle in challengers)
+        thresholds = tune_thresholds(counter, unseen, only_score)
         holders.append(champion)
         if thresholds and thresholds != counter.thresholds:
             holders.append(champion.changed(thresholds=thresholds, figures={}))  # they were the old thresholds'

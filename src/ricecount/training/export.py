@@ -65,7 +65,9 @@ def int8_holds(float32: Measures, int8: Measures) -> bool:
 
 
 def _tuned(bundle: Bundle, validation: Sequence[LabelledPhoto], training: Sequence[LabelledPhoto]) -> Bundle:
-    if thresholds := tune_thresholds(Counter.open(bundle, "cpu"), [*validation, *training], only_score=bool(training)):
+    # Overlap thresholds that suit one kind of rice cost other kinds more than the new weights do.
+    only_score = bool(training) or bundle.card.is_adapted
+    if thresholds := tune_thresholds(Counter.open(bundle, "cpu"), [*validation, *training], only_score):
         return bundle.changed(thresholds=thresholds)
     print("The validation photos hold too few panicles to tune on, so the thresholds stay as they were.")
     return bundle
