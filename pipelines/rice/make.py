@@ -9,7 +9,7 @@ from pathlib import Path
 from check import check
 from outlines import outline_all
 from prepare import CREDIT, prepare, simulate_tiles
-from sources import HERE
+from sources import HERE, SETTINGS
 from teach import teach
 
 from ricecount.bundle import Bundle, Thresholds
@@ -27,7 +27,7 @@ WORKSPACE, RESULTS = Workspace(HERE), HERE / "results"
 
 @dataclass(frozen=True)
 class WithTiles(Workspace):
-    """The labeller, the held-out run and the last run each have tiles of their own."""
+    """The teacher, the held-out run and the last run each have tiles of their own."""
 
     tiles: str = ""
 
@@ -37,29 +37,33 @@ class WithTiles(Workspace):
 
 
 def train_model(name: str) -> None:
-    tiles = next((start for start in ("labeller", "held-out") if name.startswith(start)), "all")
-    for stage in [train] if name.endswith(("labeller", "teacher")) else [train, export]:
+    tiles = next((start for start in ("teacher", "held-out") if name.startswith(start)), "all")
+    for stage in [train] if name == "teacher" else [train, export]:
         stage.run(WithTiles(HERE, tiles=tiles), read_params(HERE / "params.yaml"), name)
 
 
-def label(name: str) -> None:
-    card, network = read_trained(WORKSPACE.trained(name))
+def label() -> None:
+    card, network = read_trained(WORKSPACE.trained("teacher"))
     teach(
         Counter(runtime_of(network.eval().to(choose_device("auto"))), card.geometry, Thresholds(nms_iou=0.4), card.name)
     )
 
 
+def thresholds_of(name: str) -> Thresholds:
+    return Thresholds(**SETTINGS["thresholds"][name])
+
+
 def check_held_out(name: str) -> None:
     bundle = Bundle.open(WORKSPACE.exported(f"held-out-{name}"))
-    write_json(RESULTS / f"{name}.json", check(bundle, WORKSPACE.reports / "overlays" / name))
+    write_json(RESULTS / f"{name}.json", check(bundle, thresholds_of(name), WORKSPACE.reports / "overlays" / name))
 
 
 def package(name: str) -> None:
     """The card gets the figures of the held-out run: this model has seen every picture that could check it."""
     exported, held_out = Bundle.open(WORKSPACE.exported(name)), json.loads((RESULTS / f"{name}.json").read_bytes())
     folder = shutil.copytree(exported.folder, WORKSPACE.candidate(name), dirs_exist_ok=True)
-    figures = exported.card.figures | {f"held_out_{group}": some for group, some in held_out.items()}
-    Bundle(folder, exported.card).changed(figures=figures, credit=CREDIT).save_card()
+    figures = {f"held_out_{group}": some for group, some in held_out.items()}
+    Bundle(folder, exported.card).changed(thresholds=thresholds_of(name), figures=figures, credit=CREDIT).save_card()
 
 
 if __name__ == "__main__":
