@@ -21,7 +21,7 @@ augment:
   mosaic: 0.5
 
 train:
-  preset: quick # or paper
+  preset: adapt # a model without a start trains as with quick; or paper
   steps: null # null: 12 a training tile, from 600 to 30,000; a sixth of that to adapt
   minutes: null # a time budget for each model
   seed: 0
@@ -31,13 +31,12 @@ models:
   yolo-rice-lite:
     network: yolo-rice-lite
     start: rice # goes on from this model, which is also the first champion; null trains from scratch
-    train: {preset: adapt} # from scratch, leave this out
   yolo-rice:
     network: yolo-rice
     options: {backbone: fasternet, heads: 2, attention: channel}
     start: yolo-rice
     fewest_panicles: 3000 # it is slower, and with fewer labels it would only take time
-    train: {preset: adapt, box_loss: mpdiou}
+    train: {box_loss: mpdiou}
 
 package:
   device: cpu # or cuda: which runner the Bento holds

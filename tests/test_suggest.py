@@ -31,6 +31,7 @@ def test_tiles_hold_the_crop_and_the_models_boxes_and_import_as_prelabels(tmp_pa
 
 
 def test_tiles_keep_their_place_under_any_name_and_trained_ground_is_not_drawn(tmp_path, paddy, counter):
+    counter = replace(counter, geometry=counter.geometry.model_copy(update={"typical_length": 56}))  # two tiles a photo
     photos = [tmp_path / "a.jpg", tmp_path / "b.jpg"]
     for number, photo in enumerate(photos):
         photo.write_bytes(from_a_drone(paddy[0][700 * number :][:600, :1300]))

@@ -129,6 +129,11 @@ def edited_params(tmp_path, edit):
     return read_params(tmp_path / "params.yaml")
 
 
+def test_only_a_model_with_a_start_is_adapted(tmp_path):
+    params = edited_params(tmp_path, lambda text: text.replace("start: rice", "start: null"))
+    assert [params.recipe(name).total_steps(16, 1) for name in params.models] == [600, 100]
+
+
 def test_params_saved_on_windows_read_the_same(tmp_path):
     assert edited_params(tmp_path, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")) == read_params(
         ROOT / "params.yaml"
@@ -140,9 +145,8 @@ def test_params_saved_on_windows_read_the_same(tmp_path):
     [
         ("seed: 0", "sead: 0", "sead: Extra inputs"),
         ("brightness: 0.3", "brightness: 0,3", "augment.brightness: .*number"),
-        ("preset: quick", "preset: fast", "'quick', 'adapt', 'paper' or"),
+        ("preset: adapt", "preset: fast", "'quick', 'adapt', 'paper' or"),
         ("  size: 640", "\tsize: 640", r"(?s)\\t.*line \d+"),
-        ("start: rice", "start: null", "no start to adapt"),
         ("heads: 2", "heads: two", "heads: .*2 or 3"),
         ("network: yolo-rice\n", "network: yolo-rise\n", "no network 'yolo-rise'"),
     ],

@@ -43,7 +43,9 @@ class Params(Settings):
     package: Packaging
 
     def recipe(self, name: str) -> Recipe:
-        return Recipe.model_validate(self.train | self.models[name].train)
+        given = self.train | self.models[name].train
+        has_nothing_to_adapt = given.get("preset") == "adapt" and not self.models[name].start
+        return Recipe.model_validate(given | {"preset": "quick"} if has_nothing_to_adapt else given)
 
     def augmentation(self, name: str) -> Augmentation:
         return Augmentation.model_validate(self.augment.model_dump(exclude_unset=True) | self.models[name].augment)
@@ -63,8 +65,7 @@ def read_params(path: Path) -> Params:
     for name, model in params.models.items():
         try:
             options_of(model.network, model.options)
-            if params.recipe(name).preset == "adapt" and not model.start:
-                raise SettingError(f"models.{name} has no start to adapt: give it `train: {{preset: quick}}`")
+            params.recipe(name)
         except ValidationError as error:
             raise SettingError(f"{path.name}: train or models.{name}.train: {explain(error)}") from None
         except SettingError as error:
