@@ -102,8 +102,9 @@ def main(wheat: Path, scratch: Path, chosen: list[str]) -> None:
     for site, model in product(chosen, MODELS) if chosen else [*product(SITES, MODELS), ("all", "wheat")]:
         rows.append({"site": site, "model": model} | at_site(sites[site], model, scratch / f"{model}-{site}"))
         print(rows[-1], flush=True)
+        if not chosen:
+            write_rows(RESULTS / "calibration.csv", rows)
     if not chosen:
-        write_rows(RESULTS / "calibration.csv", rows)
         print(timings := many_plots(photos, scratch / "plots"))
         write_json(RESULTS / "calibration.json", {"plots": PLOTS} | timings)
 
