@@ -96,7 +96,7 @@ def test_the_champion_is_tuned_too_and_no_model_is_judged_on_what_it_learnt(phot
     ground = [(origin.picture, origin.box) for origin in (origin_of(photo.open()[0]) for photo in photos)]
     # It has learnt the labels by heart, and its folds found nothing.
     new = rice.changed(training={"ground": ground})
-    CrossValidation.of((photo, Detections.certain([])) for photo in photos[1:3]).write(new.folder)
+    CrossValidation.from_counts((photo, Detections.certain([])) for photo in photos[1:3]).write(new.folder)
     old = find_bundle("rice").changed(thresholds=Thresholds(**dict(rice.card.thresholds) | {"score": 0.95}))
     contest = hold_contest(old, [new], photos[:1], photos[1:])
     assert (contest.photos, contest.winner) == (3, contest.holders[1])

@@ -32,7 +32,7 @@ class CrossValidation(Settings):
     centres: dict[str, list[tuple[float, float]]] = Field({}, description="By the digest of the photo's file")
 
     @classmethod
-    def of(cls, counted: Iterable[tuple[LabelledPhoto, Detections]]) -> CrossValidation:
+    def from_counts(cls, counted: Iterable[tuple[LabelledPhoto, Detections]]) -> CrossValidation:
         return cls(centres={_key(photo): found.centres.astype(float).round(1).tolist() for photo, found in counted})
 
     @classmethod

@@ -26,4 +26,6 @@ def cross_validate(job: Job, card: Card, folds: Sequence[Mapping[str, LabelledPh
         counter = Counter(runtime_of(network), card.geometry, card.thresholds, card.name)
         cases |= {photo: Case.of(counter, photo) for photo in fold.values()}
     thresholds = best_score(list(cases.values()), card.thresholds)[1]
-    return CrossValidation.of((photo, case.found(thresholds).above(thresholds.score)) for photo, case in cases.items())
+    return CrossValidation.from_counts(
+        (photo, case.found(thresholds).above(thresholds.score)) for photo, case in cases.items()
+    )
