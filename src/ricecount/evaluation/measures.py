@@ -74,7 +74,7 @@ def count_measures(counted: Array, true: Array) -> Measures:
         "r2": None if unexplained is None else 1 - unexplained,
         "rmse": rmse(errors),
         "mae": float(np.abs(errors).mean()),
-        "mape": _ratio(100 * np.abs(errors[has_panicles] / true[has_panicles]).sum(), has_panicles.sum()),
+        "mape": _ratio(100 * np.abs(errors[has_panicles] / true[has_panicles]).sum(), int(has_panicles.sum())),
         "bias": float(errors.mean()),
         "rank_correlation": _rank_correlation(counted, true),
     }
