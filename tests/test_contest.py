@@ -23,6 +23,7 @@ from ricecount.networks.catalogue import read_trained
 from ricecount.training import folds as folding
 from ricecount.training.champion import make_champion
 from ricecount.training.contest import CHANCE, Contest, Entry, beats, hold_contest
+from ricecount.training.export import _tuned
 from ricecount.training.recipe import Recipe
 from ricecount.workspace import Workspace
 
@@ -95,7 +96,7 @@ def test_the_champion_is_tuned_too_and_no_model_is_judged_on_what_it_learnt(phot
     ground = [(origin.picture, origin.box) for origin in (origin_of(photo.open()[0]) for photo in photos)]
     # It has learnt the labels by heart, and its folds found nothing.
     new = rice.changed(training={"ground": ground})
-    CrossValidation.of((photo, Detections.certain([])) for photo in photos[1:3]).write(new.folder)
+    CrossValidation.from_counts((photo, Detections.certain([])) for photo in photos[1:3]).write(new.folder)
     old = find_bundle("rice").changed(thresholds=Thresholds(**dict(rice.card.thresholds) | {"score": 0.95}))
     contest = hold_contest(old, [new], photos[:1], photos[1:])
     assert (contest.photos, contest.winner) == (3, contest.holders[1])
@@ -109,6 +110,13 @@ def test_the_champion_is_tuned_too_and_no_model_is_judged_on_what_it_learnt(phot
     assert Bundle.open(tmp_path / "models/champion").card.thresholds.score == pytest.approx(
         rice.card.thresholds.score, abs=0.1
     )
+
+
+def test_an_adapted_model_keeps_the_overlap_thresholds_of_its_start(photos):
+    rice = find_bundle("rice")
+    loose = rice.changed(thresholds=rice.card.thresholds.model_copy(update={"nms_iou": 1}))
+    adapted = loose.changed(training={"recipe": {"preset": "adapt"}})
+    assert [_tuned(bundle, photos * 4, []).card.thresholds.nms_iou < 1 for bundle in (loose, adapted)] == [True, False]
 
 
 def test_a_stored_cross_validation_opens_and_a_later_format_is_refused(tmp_path):
