@@ -43,7 +43,7 @@ def test_a_teacher_learns_while_its_backbone_sees_each_tile_once(backbone, tmp_p
     assert np.mean(losses[-5:]) < 0.8 * np.mean(losses[:5])
     assert len(list((tmp_path / "features").iterdir())) == 3
     plain = fit(replace(job, options={"backbone": backbone}), lambda *_: None, processes=1)
-    assert all(map(torch.equal, cached.state_dict().values(), plain.state_dict().values()))
+    assert all(map(torch.equal, cached.state_dict().values(), plain.state_dict().values(), strict=True))
 
 
 def test_a_missing_backbone_is_named(tmp_path):

@@ -85,7 +85,7 @@ def test_two_processes_learn_together(job):
 
 def test_the_image_cache_is_bounded_and_changes_no_batch(job):
     small, large = (Batches(job.tiles, job.augmentation, room) for room in (3_000_000, 1e9))
-    assert all(map(torch.equal, small.draw(40, 64, [1])[:2], large.draw(40, 64, [1])[:2]))
+    assert all(map(torch.equal, small.draw(40, 64, [1])[:2], large.draw(40, 64, [1])[:2], strict=True))
     assert len(small.cache) == 2
 
 
@@ -93,7 +93,7 @@ def test_the_image_cache_is_bounded_and_changes_no_batch(job):
 def test_workers_draw_the_batches_that_one_process_would(job):
     alone, shared = (Batches(job.tiles, job.augmentation, 1e9).stream(4, 64, [1], 1.3, 7, n) for n in (0, 2))
     for _, ours, theirs in zip(range(5), alone, shared, strict=False):
-        assert all(map(torch.equal, ours[:2], theirs[:2]))
+        assert all(map(torch.equal, ours[:2], theirs[:2], strict=True))
 
 
 def test_a_mosaic_keeps_boxes_on_their_objects(tmp_path):

@@ -1,7 +1,5 @@
 """A real picture with its panicles, which tiles are cut from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import cv2

@@ -1,7 +1,5 @@
 """Count rice panicles in drone and field photos."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """A trained model on disk: ONNX graphs, safetensors weights and a JSON card. Nothing in it is a pickle."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass
 from functools import cached_property

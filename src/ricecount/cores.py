@@ -3,12 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from loky import cpu_count
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # Maps a function over items, in order, with about so many under way at once: here in threads, or on a cluster.
 Spread = Callable[[Callable[[Any], Any], Iterable[Any], int], Iterator[Any]]
 
@@ -24,7 +22,7 @@ def photos_in_flight() -> int:
     return min(usable_cores() + 1, MOST_PHOTOS_IN_FLIGHT)
 
 
-def map_in_threads(
+def map_in_threads[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> Iterator[Result]:
     """Like `map`, in order. It reads only a little ahead, so memory does not grow with the job."""

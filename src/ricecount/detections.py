@@ -4,8 +4,6 @@ A box is x1, y1, x2, y2 in pixels of the image as it is displayed, from its top 
 Labels are detections whose scores are 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any

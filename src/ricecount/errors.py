@@ -1,7 +1,5 @@
 """Every error that a user can cause. Interfaces show these as messages, without a traceback."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Where things are in a DVC project. `dvc.yaml` names the same places."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

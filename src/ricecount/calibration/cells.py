@@ -1,7 +1,5 @@
 """The grid of cells that squares are drawn from: over each photo, region, mosaic or plot."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """From a picture to its count. Evaluation, the CLI, Python, REST and orthomosaics all come through here."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any

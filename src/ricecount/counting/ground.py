@@ -3,8 +3,6 @@
 An area is never guessed. A drone's recorded altitude is above take-off, not above the canopy.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

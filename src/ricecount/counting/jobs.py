@@ -1,14 +1,12 @@
 """Units of work that mean the same on any machine, and the order in which they are done."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ricecount.cores import Spread, map_in_threads, photos_in_flight
 from ricecount.counting.options import Options
@@ -63,13 +61,9 @@ class Job:
         return self.source if isinstance(self.source, Photo) else Photo.open(self.source)
 
 
-AnyJob = TypeVar("AnyJob", bound=Job)
-Result = TypeVar("Result")
-
-
-def for_each(
+def for_each[AnyJob: Job, Result](
     count: Callable[[AnyJob, Spread], Result], jobs: Iterable[AnyJob], spread: Spread = map_in_threads
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """In order. What `spread` gets are whole photos, and the strips of one mosaic at a time."""
     for are_photos, some in groupby(jobs, lambda job: not job.is_mosaic):
         if are_photos:

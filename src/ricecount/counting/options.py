@@ -1,7 +1,5 @@
 """What a caller may say about a count. Every interface checks its input with this."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, Literal
 

@@ -1,7 +1,5 @@
 """One pass of the network over every window of a picture: a photo's at once, a mosaic's a strip at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial

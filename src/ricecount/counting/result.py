@@ -77,7 +77,7 @@ class Tally:
     at_edge: int | None
 
     @classmethod
-    def of(cls, result: Count) -> "Tally":
+    def of(cls, result: Count) -> Tally:
         return cls(*(getattr(result, column.name) for column in fields(cls)))
 
 

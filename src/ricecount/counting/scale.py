@@ -40,7 +40,7 @@ class Look:
     length: float  # of its typical box
 
     @classmethod
-    def at(cls, found: Detections, pixels: float, min_score: float) -> "Look":
+    def at(cls, found: Detections, pixels: float, min_score: float) -> Look:
         lengths, weights = found.sizes.max(axis=1), np.square((found.scores - min_score) / (1 - min_score))
         if not weights.any():
             return cls(0, 0)

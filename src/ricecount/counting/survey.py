@@ -1,7 +1,5 @@
 """The work on one picture, a photo or a mosaic: a look at some scales, then every window at one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

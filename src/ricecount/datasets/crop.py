@@ -25,7 +25,7 @@ class Cropping(Settings):
         return self.size * 5 // 4
 
     @model_validator(mode="after")
-    def _tiles_advance(self) -> "Cropping":
+    def _tiles_advance(self) -> Cropping:
         if self.overlap > self.size / 2:
             raise ValueError(f"overlap {self.overlap} is more than half of size {self.size}")
         return self

@@ -1,7 +1,5 @@
 """A model's errors on photos that it did not learn from. Cross-validation adds its training photos to those."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal

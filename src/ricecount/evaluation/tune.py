@@ -33,7 +33,7 @@ class Case:
     truth: Detections
 
     @classmethod
-    def of(cls, counter: Counter, labelled: LabelledPhoto) -> "Case":
+    def of(cls, counter: Counter, labelled: LabelledPhoto) -> Case:
         truth, scale = labelled.open()[1], count_labelled(counter, labelled, Options()).scale
         survey = Survey(counter, Job.of(labelled.image, Options()).picture())
         return cls(survey.pass_over(scale, Thresholds(score=SCORES[0], nms_iou=1))[0], truth)

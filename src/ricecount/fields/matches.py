@@ -28,7 +28,7 @@ class Match:
         chosen = {"--plot-column": self.field, "--book-column": self.column}
         return " ".join(f'{key} "{name}"' if " " in name else f"{key} {name}" for key, name in chosen.items() if name)
 
-    def contradicts(self, other: "Match") -> bool:
+    def contradicts(self, other: Match) -> bool:
         """Whether it gives another partner to a thing or a row that `other` has matched."""
         partners = defaultdict(set)  # for each of the other's keys, this one's keys of the same rows
         for key, own in zip(other.rows, self.rows, strict=True):

@@ -1,7 +1,5 @@
 """Counts for each plot of an orthomosaic, or of the tiles that it was exported as."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A trial's plots as outlines with their attributes, and where they lie on a mosaic."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -29,12 +29,12 @@ class MosaicTile:
     def seen(self) -> Any:
         return seen_part(self.result)
 
-    def ground_of(self, others: Sequence["MosaicTile"]) -> Any:
+    def ground_of(self, others: Sequence[MosaicTile]) -> Any:
         """What the others show, in this one's pixels."""
         shapes = [self.place.to_pixels(other.place.to_map(other.seen), other.place.crs) for other in others]
         return shapely.union_all(shapely.make_valid(shapes))
 
-    def repeats(self, other: "MosaicTile") -> bool:
+    def repeats(self, other: MosaicTile) -> bool:
         theirs = self.ground_of([other])
         return bool(self.seen.intersection(theirs).area > MOST_SHARED * min(self.seen.area, theirs.area))
 

@@ -1,7 +1,5 @@
 """How sharp, bright and colourful a picture is, from a sample of its rows and columns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -70,7 +70,7 @@ def _position(gps: Mapping[int, Any], reach: float) -> Position | None:
     try:
         latitude = _degrees(gps[tags.GPSLatitude]) * (-1 if gps.get(tags.GPSLatitudeRef) == "S" else 1)
         longitude = _degrees(gps[tags.GPSLongitude]) * (-1 if gps.get(tags.GPSLongitudeRef) == "W" else 1)
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
     if not math.isfinite(latitude + longitude) or latitude == longitude == 0:  # cameras without a fix write zeros
         return None

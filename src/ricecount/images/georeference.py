@@ -1,7 +1,5 @@
 """Where a mosaic's pixels lie on the Earth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -58,7 +56,7 @@ def _crs_of(file: Any) -> pyproj.CRS | None:
         if path.suffix.lower() == ".prj":
             try:
                 return pyproj.CRS(path.read_text(encoding="utf-8-sig"))
-            except (pyproj.exceptions.CRSError, UnicodeDecodeError):
+            except pyproj.exceptions.CRSError, UnicodeDecodeError:
                 raise ImageError(f"{path.name} holds no CRS as WKT in UTF-8") from None
     return None
 

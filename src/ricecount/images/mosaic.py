@@ -1,7 +1,5 @@
 """An orthomosaic: a picture too large for memory, which is read a window at a time. It needs the geo extra."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterator, Sequence

@@ -44,7 +44,7 @@ def origin_of(photo: Photo) -> Origin:
     return Origin(ricecount=1, picture=whole, box=(0, 0, photo.width, photo.height))
 
 
-def cut_out(picture: "Photo | Mosaic", boxes: Iterable[Box]) -> list[Array]:
+def cut_out(picture: Photo | Mosaic, boxes: Iterable[Box]) -> list[Array]:
     """A photo is decoded once, and of a mosaic only these parts are read."""
     windows = [Window(left, top, right - left, bottom - top) for left, top, right, bottom in boxes]
     if not isinstance(picture, Photo):

@@ -1,7 +1,5 @@
 """A photo as it is displayed. Training, counting and overlays all see it through this."""
 
-from __future__ import annotations
-
 import io
 import math
 from dataclasses import dataclass, field

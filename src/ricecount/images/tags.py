@@ -10,7 +10,7 @@ def exif_number(tags: Mapping[int, Any], tag: int) -> float:
     """0 for a tag that is missing or makes no sense."""
     try:
         return number if 0 < (number := float(tags[tag])) < math.inf else 0
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return 0
 
 

@@ -49,7 +49,7 @@ class Annotation:
         """Without shapes, in a file that may have been saved for other photos."""
         return not self.rows and self.image is not None
 
-    def as_one_class(self) -> "Annotation":
+    def as_one_class(self) -> Annotation:
         """A row without a class stays a fault."""
         rows = [row if row.category in ("", "0") else row._replace(category="0") for row in self.rows]
         return replace(self, rows=rows)

@@ -7,6 +7,7 @@ pixel, so it labels pictures for a small network and never counts for users.
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -73,7 +74,7 @@ def _patch_features(name: str, image: Tensor) -> Tensor:
 
 @cache
 @torch.inference_mode(False)
-def _pretrained(name: str) -> nn.Module:
+def _pretrained(name: str) -> Any:
     try:
         from transformers import Dinov2Model
 

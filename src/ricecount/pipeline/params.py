@@ -1,7 +1,7 @@
 """`params.yaml`, checked as a whole before any stage starts its work."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, ValidationError
 from ruamel.yaml import YAML
@@ -14,8 +14,6 @@ from ricecount.errors import SettingError, explain
 from ricecount.networks.options import options_of
 from ricecount.settings import Settings
 from ricecount.training.recipe import Recipe
-
-Kind = TypeVar("Kind", bound=Settings)
 
 
 class Model(Settings):
@@ -51,7 +49,7 @@ class Params(Settings):
         return Augmentation.model_validate(self.augment.model_dump(exclude_unset=True) | self.models[name].augment)
 
 
-def read_settings(path: Path, kind: type[Kind]) -> Kind:
+def read_settings[Kind: Settings](path: Path, kind: type[Kind]) -> Kind:
     try:
         return kind.model_validate(YAML(typ="safe").load(path))  # DVC's parser, so both read the same values
     except ValidationError as error:

@@ -1,7 +1,5 @@
 """What the data stages tell the later ones."""
 
-from __future__ import annotations
-
 from pydantic import Field
 
 from ricecount.bundle import Geometry

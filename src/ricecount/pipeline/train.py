@@ -22,8 +22,9 @@ from ricecount.networks.catalogue import build_network
 from ricecount.networks.contract import Detector
 from ricecount.networks.options import options_of
 from ricecount.pipeline.files import write_rows
-from ricecount.pipeline.params import Kind, Model, Params
+from ricecount.pipeline.params import Model, Params
 from ricecount.pipeline.prepared import Summary
+from ricecount.settings import Settings
 from ricecount.training.fit import Job, Progress, fit
 from ricecount.training.folds import cross_validate
 from ricecount.training.registry import Registry
@@ -138,7 +139,7 @@ def _starting_model(model: Model, options: dict[str, Any]) -> Bundle | None:
     return start
 
 
-def _inherit(ours: Kind, theirs: dict[str, Any], keys: set[str]) -> Kind:
+def _inherit[Kind: Settings](ours: Kind, theirs: dict[str, Any], keys: set[str]) -> Kind:
     """Takes these settings from the starting model, unless params.yaml gives them."""
     return ours.model_copy(update={key: theirs[key] for key in theirs.keys() & keys - ours.model_fields_set})
 

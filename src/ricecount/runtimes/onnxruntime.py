@@ -22,7 +22,7 @@ class OnnxRuntime(CpuRuntime):
         try:
             with switched_off("ORT_DISABLE_TELEMETRY"):  # it may start only with the first session
                 self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        except (Fail, InvalidProtobuf):
+        except Fail, InvalidProtobuf:
             raise ModelError(f"{graph} is damaged: ONNX Runtime cannot read it") from None
 
     def infer(self, pixels: Array, window: Window) -> Sequence[Array]:

@@ -60,7 +60,7 @@ class OpenVinoRuntime(CpuRuntime):
         del self._pixels[shape]
         return shape
 
-    def _compiled_for(self, shape: Shape) -> "_Compiled":
+    def _compiled_for(self, shape: Shape) -> _Compiled:
         if shape not in self._compiled:
             sized = self._model.clone()
             sized.reshape([1, *shape, 3])

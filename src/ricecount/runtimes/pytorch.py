@@ -1,7 +1,5 @@
 """PyTorch, for CUDA. Only the network runs there, so pixels and NMS are those of the CPU. Tests use a CPU as one."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -34,7 +34,7 @@ class Config(Settings):
     launcher: int | None = None  # the process that the workers stop with
 
     @classmethod
-    def read(cls) -> "Config":
+    def read(cls) -> Config:
         given = {name: os.environ.get(f"RICECOUNT_{name.upper()}") for name in cls.model_fields}
         return cls.of(**{name: value for name, value in given.items() if value})
 

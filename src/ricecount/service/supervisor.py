@@ -114,7 +114,7 @@ class Supervisor:
                 await self._follow_runner()
             except TimeoutError:
                 log.warning("The runner hangs, and is replaced.")
-            except (EOFError, OSError, pickle.UnpicklingError):
+            except EOFError, OSError, pickle.UnpicklingError:
                 log.warning("The runner stopped, and is replaced.")
             self._note(is_ready=False)
             self.metrics.replaced.inc()

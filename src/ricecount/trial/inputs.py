@@ -1,7 +1,5 @@
 """A run's pictures, plots and field book. They are checked before any counting, so that a mistake shows at once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -51,7 +49,7 @@ class Inputs:
         if files.regions:
             options, notes = read_regions(files.regions, self.pictures, common)
             self.notes += notes
-        self.jobs = list(map(Job.of, self.pictures, options))
+        self.jobs = list(map(Job.of, self.pictures, options, strict=True))
         self.outlined: MosaicPlots | None = None
         self.photographed: PhotoPlots | None = None
         book = read_book(files.book, files.book_column) if files.book else None if files.plots else book

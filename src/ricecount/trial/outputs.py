@@ -1,7 +1,5 @@
 """The tables, maps and report that are derived from a run's counts."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from pathlib import Path

@@ -34,15 +34,15 @@ class Record:
     overlay: Style | None
 
     @classmethod
-    def read(cls, path: Path) -> "Record | None":
+    def read(cls, path: Path) -> Record | None:
         """None if it is missing or damaged, as after a power cut."""
         try:
             return cls.parse(path.read_bytes())
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             return None
 
     @classmethod
-    def parse(cls, data: bytes) -> "Record":
+    def parse(cls, data: bytes) -> Record:
         stored = json.loads(data)
         check_format(stored["made_from"])
         made_from, overlay, count = stored.pop("made_from"), stored.pop("overlay", None), stored.pop("count")

@@ -30,7 +30,7 @@ class Summary:
     with_hidden: Calibration | None = None  # to counts of all panicles, made in the field
 
     @classmethod
-    def read(cls, path: Path) -> "Summary":
+    def read(cls, path: Path) -> Summary:
         try:
             check_format(stored := json.loads(path.read_bytes()))
             pictures = {
@@ -39,7 +39,7 @@ class Summary:
             return cls(
                 stored["model"], pictures, *(stored[key] for key in ("plots", "notes", "outlines", "trained_on"))
             )
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        except OSError, ValueError, LookupError, TypeError, AttributeError:
             raise SettingError(f"{path.parent} holds no finished run: run `ricecount count` with it as --out") from None
 
     def encode(self) -> bytes:

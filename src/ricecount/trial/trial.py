@@ -1,7 +1,5 @@
 """The one owner of a results folder. The command and Python both count through it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What a simulated paddy looks like. Lengths are metres, angles radians from upright, colours RGB in daylight."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,7 +55,7 @@ class Field:
     @classmethod
     def random(cls, rng: np.random.Generator) -> Field:
         """From thin green panicles at heading to lodged, drooping indica at harvest, in any weather."""
-        stage = rng.choice(["heading", "erect", "filling", "lodged"], p=[0.3, 0.27, 0.35, 0.08])
+        stage = str(rng.choice(["heading", "erect", "filling", "lodged"], p=[0.3, 0.27, 0.35, 0.08]))
         ripeness = {"heading": rng.uniform(0, 0.2), "lodged": rng.uniform(0.6, 1)}.get(stage, rng.random())
         droop = rng.uniform(0, 0.2) if stage in ("heading", "erect") else rng.random()
         field, between = cls._ordinary(ripeness, droop, rng), rng.uniform
