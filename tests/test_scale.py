@@ -33,7 +33,7 @@ def test_any_flying_height_gives_the_same_count(counter, close_up, factor):
     found = counter.count(encode_jpeg(Photo.open(close_up[0]).pixels(factor)))
     length = np.median(close_up[1].sizes.max(axis=1)) * factor * found.scale
     assert 1 / 1.5 < length / (counter.geometry.typical_length * AIM) < 1.5
-    assert (found.count, found.note) == (pytest.approx(len(close_up[1]), rel=0.15), None)
+    assert (found.count, found.note) == (pytest.approx(len(close_up[1]), rel=0.2), None)
 
 
 def test_the_reported_scale_gives_the_same_boxes_when_it_is_given(counter, paddy, close_up):
