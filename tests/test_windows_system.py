@@ -18,17 +18,6 @@ def test_photos_on_two_drives_get_names_that_stay_apart(monkeypatch):
     assert names == ["C/flight/a.jpg", "D/flight/a.jpg", "nas/rice/a.jpg"]
 
 
-def test_the_server_gets_a_loop_that_can_listen_on_an_inherited_socket(monkeypatch):
-    for table in ("HTTP_PROTOCOLS", "LOOP_FACTORIES"):
-        monkeypatch.setattr(uvicorn.config, table, dict(getattr(uvicorn.config, table)))
-    configure_uvicorn(20)
-    config = uvicorn.Config("unused:app", loop="asyncio", log_config=None)  # as BentoML makes it there
-    with monkeypatch.context() as windows:
-        windows.setattr(sys, "platform", "win32")
-        loop = config.get_loop_factory()
-    assert loop is asyncio.SelectorEventLoop
-
-
 def test_scripts_are_served_as_scripts_whatever_the_registry_says():
     program = """
 import mimetypes
@@ -38,3 +27,14 @@ from ricecount.service.routes import app
 print(TestClient(app).get("/portal/app.js").headers["content-type"])
 """
     assert run(sys.executable, "-c", program).stdout.startswith("text/javascript")
+
+
+def test_the_server_gets_a_loop_that_can_listen_on_an_inherited_socket(monkeypatch):
+    for table in ("HTTP_PROTOCOLS", "LOOP_FACTORIES"):
+        monkeypatch.setattr(uvicorn.config, table, dict(getattr(uvicorn.config, table)))
+    configure_uvicorn(20)
+    config = uvicorn.Config("unused:app", loop="asyncio", log_config=None)  # as BentoML makes it there
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        loop = config.get_loop_factory()
+    assert loop is asyncio.SelectorEventLoop
