@@ -28,9 +28,7 @@ ROOT = Path(__file__).parents[1]
 
 def pytest_collection_modifyitems(items):
     """The longest file goes first, and the other worker takes the rest meanwhile."""
-    # Late in a whole run, pytest has died on starting a process after these files. The cause is not known.
-    last = ("test_teaching.py", "test_training.py", "test_trial.py")
-    items.sort(key=lambda item: (item.path.name != "test_pipeline.py", item.path.name in last))
+    items.sort(key=lambda item: item.path.name != "test_pipeline.py")
 
 
 def run(*command, cwd=None, status=0):

@@ -152,3 +152,15 @@ def test_a_damaged_bundle_is_a_clear_error(tmp_path, file, content, cause):
     (folder / file).write_text(content)
     with pytest.raises(ModelError, match=cause):
         ricecount.load(folder, "cpu")
+
+
+def test_a_program_that_has_dropped_its_models_survives_a_signal():
+    program = """
+import gc, signal, ricecount
+first, second = ricecount.load("rice", "cpu"), ricecount.load("wheat", "cpu")
+del first, second
+gc.collect()
+signal.signal(signal.SIGINT, lambda *_: print("handled"))
+signal.raise_signal(signal.SIGINT)
+"""
+    assert run(sys.executable, "-c", program).stdout == "handled\n"

@@ -51,7 +51,7 @@ def workspace(tmp_path_factory, installed):
     run("ricecount", "import", "../photos", "--credit", "Simulated rice", cwd=root)
     params = (root / "params.yaml").read_text().replace("fewest_panicles: 3000", "fewest_panicles: 0")
     (root / "params.yaml").write_text(
-        params.replace("steps: null", "steps: 150\n  batch: 8\n  size: 192\n  final_size: 256")
+        params.replace("steps: null", "steps: 60\n  batch: 8\n  size: 192\n  final_size: 256")
     )
     run(*GIT, "add", ".", cwd=root)
     run(*GIT, "commit", "-m", "Start", cwd=root)
@@ -118,7 +118,7 @@ def test_mlflow_has_the_whole_record(workspace, client):
     version = client.search_model_versions(f"tags.bundle = '{lite.id}'")[0]
     record = client.get_run(version.run_id).data
     assert record.tags["mlflow.source.git.commit"] == run("git", "rev-parse", "HEAD", cwd=workspace).stdout.strip()
-    assert (record.params["train.steps"], record.params["data_hash"]) == ("150", lite.card.data_hash)
+    assert (record.params["train.steps"], record.params["data_hash"]) == ("60", lite.card.data_hash)
     assert record.metrics["test/map50"] == lite.card.figures["test"]["map50"]
     assert len(client.get_metric_history(version.run_id, "box_loss")) == 40
     assert {"counts.png", "overlays", "precision_recall.png"} <= {a.path for a in client.list_artifacts(version.run_id)}

@@ -36,7 +36,7 @@ def test_the_padding_hardly_changes_counts(counter, paddy, monkeypatch):
 
 
 def test_a_shape_is_compiled_once_it_is_much_used_and_the_boxes_stay_the_same(paddy, cache, monkeypatch):
-    if openvino.may_have_amx(openvino.openvino.Core()):
+    if openvino.may_have_amx():
         pytest.skip("this processor compiles every shape")
     counter, cuts = ricecount.load("wheat", "cpu"), [paddy[0][:height, :width].copy() for height, width in SIZES]
     first = [counter.count(pixels, 1, 0.05).to_dict() for pixels in cuts]

@@ -19,6 +19,10 @@ from ricecount.runtimes.cpu import CpuRuntime
 with switched_off("OPENVINO_TELEMETRY_OPTOUT"):
     import openvino
 
+# Each core swaps the thread's signal stack for its own. Two that are freed out of order leave a freed stack in use,
+# and the next signal kills the process.
+CORE = openvino.Core()
+
 COMPILATIONS = CACHE / "openvino"
 CACHE_BYTES = 80 * 2**20
 FIRST_SHAPES = 3  # are compiled at once, since a flight seldom has more
@@ -33,12 +37,11 @@ ANY_SHAPE = (-1, -1)
 class OpenVinoRuntime(CpuRuntime):
     def __init__(self, graph: Path) -> None:
         super().__init__()
-        self._core = openvino.Core()
         try:
-            self._model = self._core.read_model(graph)
+            self._model = CORE.read_model(graph)
         except RuntimeError:
             raise ModelError(f"{graph} is damaged: OpenVINO cannot read it") from None
-        self._takes_any_shape = not may_have_amx(self._core)  # there, INT8 with dynamic shapes crashes
+        self._takes_any_shape = not may_have_amx()  # there, INT8 with dynamic shapes crashes
         self._compiled: OrderedDict[Shape, _Compiled] = OrderedDict()  # the latest used is last
         self._pixels: Counter[Shape] = Counter()
         self._compiling, self._has_run = threading.Lock(), False
@@ -72,7 +75,7 @@ class OpenVinoRuntime(CpuRuntime):
                 "CPU_RUNTIME_CACHE_CAPACITY": KERNELS_KEPT,
                 "CACHE_DIR": str(COMPILATIONS),
             }
-            self._compiled[shape] = _Compiled(self._core.compile_model(sized, "CPU", options))
+            self._compiled[shape] = _Compiled(CORE.compile_model(sized, "CPU", options))
             trim(COMPILATIONS, CACHE_BYTES)
             if len(self._compiled) > SHAPES_KEPT:
                 self._compiled.popitem(last=False)
@@ -93,9 +96,9 @@ class _Compiled:
         return self.mine.request.infer(share_outputs=True).to_tuple()
 
 
-def may_have_amx(core: openvino.Core) -> bool:
+def may_have_amx() -> bool:
     """OpenVINO does not say. Only Intel makes such processors, and all of them have bfloat16."""
-    name, abilities = (core.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"))
+    name, abilities = (CORE.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"))
     return "intel" in name.lower() and "BF16" in abilities
 
 
