@@ -88,8 +88,9 @@ def test_pictures_that_agree_with_a_ground_resolution_share_its_scale():
     assert list(scales) == [pytest.approx(0.3, rel=0.05)]
 
 
-def test_the_blur_of_an_enlargement_does_not_outweigh_a_few_clear_panicles():
-    looks = {0.5: Look(0.002, 36), 1: Look(0.01, 53), 2: Look(0.004, 70), 4: Look(0.025, 52)}
+@pytest.mark.parametrize("true", [0.01, 0.004])
+def test_the_blur_of_an_enlargement_does_not_outweigh_a_few_clear_panicles(true):
+    looks = {0.5: Look(0.002, 36), 1: Look(true, 53), 2: Look(0.004, 70), 4: Look(0.027, 52)}
     assert choose_scale(GEOMETRY, looks.get, list(looks), 1, 1) == (1, None)
 
 
