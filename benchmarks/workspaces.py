@@ -23,7 +23,7 @@ def new_workspace(folder: Path, **changes) -> Path:
 
 def train(folder: Path, last: str = "promote") -> None:
     """The stages of `dvc repro` in this process, which spares each of them its imports."""
-    names = list(YAML().load(folder / "params.yaml")["models"])
+    names = list(YAML().load(folder / "params.yaml")["models"]) if last == "promote" else [MODEL]
     stages = [(stage,) for stage in ("validate", "split", "crop", "augment")]
     stages += [(stage, name) for stage in ("train", "export", "evaluate") for name in names] + [("promote",)]
     with chdir(folder):
