@@ -18,9 +18,9 @@ from benchmarks.processes import run
 from ricecount.calibration.cells import Cells
 from ricecount.calibration.draws import Draws
 from ricecount.calibration.estimate import CountedSquares
-from ricecount.calibration.ratio import student_t
 from ricecount.calibration.sampling import draw_cells
 from ricecount.detections import Detections
+from ricecount.fields.student import student_t
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.labels.folder import LabelledPhoto, find_labelled
 from ricecount.pipeline.files import write_json, write_rows

@@ -23,11 +23,12 @@ from ricecount.calibration.cells import CountedPicture, lay_cells
 from ricecount.calibration.draws import Draw, Draws, Square
 from ricecount.calibration.estimate import CountedSquares, weigh
 from ricecount.calibration.pictures import place_in_picture
-from ricecount.calibration.ratio import Ratio, sample_needed, student_t
+from ricecount.calibration.ratio import Ratio, sample_needed
 from ricecount.calibration.sampling import draw_cells, pivotal_sample, probabilities
 from ricecount.counting.result import Count
 from ricecount.detections import Detections
 from ricecount.errors import LabelError, SettingError
+from ricecount.fields.student import student_t
 from ricecount.images.photo import Photo, encode_jpeg
 from ricecount.trial.trial import Trial
 

@@ -20,7 +20,7 @@ from ricecount.counting.density import members
 from ricecount.detections import Detections
 from ricecount.errors import FieldError, RicecountError
 from ricecount.fields.book import read_book
-from ricecount.fields.grid import write_grid
+from ricecount.fields.grid import Layout, lay_grid
 from ricecount.fields.mosaic_plots import MosaicPlots
 from ricecount.fields.outlines import read_outlines
 from ricecount.images.mosaic import Mosaic
@@ -139,9 +139,9 @@ def test_a_grid_is_serpentine_and_buffered_in_true_metres(trial, counted, tmp_pa
         ("117,32 117.001,32 117.001,32.001 117,32.001", 30, "leaves nothing"),
     ],
 )
-def test_a_grid_that_cannot_be_is_refused(tmp_path, corners, buffer_m, cause):
+def test_a_grid_that_cannot_be_is_refused(corners, buffer_m, cause):
     with pytest.raises(FieldError, match=cause):
-        write_grid(tmp_path / "plots.gpkg", corners, "EPSG:4326", 2, 2, buffer_m, True, 1)
+        lay_grid(Layout(corners=[corners], rows=[2], columns=[2], buffer_m=buffer_m))
 
 
 def test_a_workbook_with_numbers_for_ids_joins_too(trial, counted, tmp_path):

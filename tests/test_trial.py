@@ -198,6 +198,6 @@ def test_a_plot_across_tiles_has_one_row_for_each_flight(counter, paddy, overlap
 def test_a_plot_that_is_the_whole_mosaic_has_its_density_and_overlaps_are_named(counter, tile):
     write_plots(Path("plots.gpkg"), {"all": (0, 0, 530, 420), "part": (0, 0, 99, 99), "beside": (530, 0, 900, 420)})
     summary = Trial(None).count(write_mosaic(Path("a.tif"), tile), counter, scale=1, plots="plots.gpkg")
-    assert summary.plots[0]["at_edge"] == summary.at_edge > 0
-    assert summary.plots[0]["per_m2"] == pytest.approx(summary.per_m2, rel=1e-4)
+    assert summary.plots[0]["at_edge"] == summary.counts[0].at_edge > 0
+    assert summary.plots[0]["per_m2"] == pytest.approx(summary.counts[0].per_m2, rel=1e-4)
     assert summary.notes[-1].endswith("in both: all with part")

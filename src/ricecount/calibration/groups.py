@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ricecount.calibration.ratio import Ratio, student_t
+from ricecount.calibration.ratio import Ratio
 from ricecount.detections import Array
+from ricecount.fields.student import student_t
 
 SHARED = np.linspace(0.005, 0.995, 100)  # the possible shares of the variance that a group has in common
 # Only samples of one group tell the two parts apart. So a group's own samples move it by as little of the shared

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from datetime import date
 from pathlib import Path
 
 from pydantic import Field
@@ -24,6 +25,7 @@ from ricecount.labels.sheet import (
     unused_columns,
 )
 from ricecount.settings import Settings
+from ricecount.tables.dates import DATE_COLUMNS, date_in_cell
 from ricecount.tables.headings import tidy
 from ricecount.tables.long import widened
 from ricecount.tables.table import MISSING, Table, find_tables
@@ -35,6 +37,8 @@ COUNT_COLUMNS = (
 )
 _DENSITY = re.compile(r"(.*?)(?:per)?(?:m2|sqm|squaremet(?:re|er))")
 _OTHER_DENSITY = re.compile(r"per(ha|hectare|mu|acre|hill|plant|m|met(re|er)|(sq)?ft2?|cm2)$|\dm2$")
+DATED_BY = (*DATE_COLUMNS, "date", "countdate", "datecounted")
+MOST_DAYS_APART = 3  # between a count and its flight
 YES, NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 # Beside these, `count` and `per_m2` are ricecount's own, or the portal's.
 OUR_COLUMNS = ({"modelcount"}, {"model", "scale"}, {"model", "perm2"})
@@ -47,6 +51,7 @@ class HandCount(Settings):
     count: float
     area_m2: float | None  # of its quadrat
     region: Corners | str | None  # of its quadrat in the photo
+    date: str | None = None  # of the flight that a plot's count goes with
 
 
 class HandCounts(Stored):
@@ -67,9 +72,14 @@ def plot_columns(table: Table) -> list[str]:
 
 
 def read_hand_counts(
-    path: Path, files: Collection[str], plots: Collection[str], column: str | None, notes: list[str]
+    path: Path,
+    files: Collection[str],
+    plots: Collection[str],
+    column: str | None,
+    notes: list[str],
+    flights: Collection[str] = (),
 ) -> list[HandCount]:
-    """`files` are the pictures' paths within their folder. What is not used is added to `notes`."""
+    """`files` are the pictures' paths within their folder, and `flights` their dates. Unused cells get `notes`."""
     index, ids, found, faults = PhotoIndex(files), Ids(plots), list[HandCount](), list[str]()
     for table in find_count_tables(path):
         by_plot, by_photo = plot_columns(table), table.named(FILE_COLUMNS)
@@ -80,8 +90,9 @@ def read_hand_counts(
         plot = naming_column(by_plot, table.rows, ids.find, "plots") if by_plot else ""
         chosen, (area, factor) = _count_column(table, [photo, plot], column), area_column(table)
         region, rows = "" if plot else next(iter(table.named(["region"])), ""), _checked_rows(table, chosen, notes)
+        dated = next(iter(table.named(DATED_BY)), "") if plot and len(flights) > 1 else ""
         is_density = bool(_DENSITY.fullmatch(tidy(table.heading[chosen])))
-        used = [photo, plot, chosen, region, "" if is_density else area, *table.named(["checked"])]
+        used = [photo, plot, dated, chosen, region, "" if is_density else area, *table.named(["checked"])]
         remarks = table.notes + ([] if column else unused_columns(table, list(filter(None, used))))
         notes += [remark for remark in remarks if remark not in notes]
         for place, cells in rows.items():
@@ -93,14 +104,30 @@ def read_hand_counts(
                     raise LabelError(f"there is no photo {cells[photo]!r}")
                 ground = Options.of(**region_and_area(cells.get(region, ""), cells.get(area, ""), factor))
                 count, area_m2 = parse_count(cells[chosen], chosen), 1 if is_density else ground.area_m2
-                found.append(
-                    HandCount(place=place, file=name, plot=known, count=count, area_m2=area_m2, region=ground.region)
-                )
+                where = {"file": name, "plot": known, "date": _flight_near(cells.get(dated, ""), dated, flights)}
+                found.append(HandCount(place=place, count=count, area_m2=area_m2, region=ground.region, **where))
             except RicecountError as error:
                 faults.append(f"{place}: {error}")
     if faults or not found:
         raise LabelError(listing(faults or [f"{path}: no photo or plot has a count"]))
     return _without_repeats(found)
+
+
+def _flight_near(cell: str, column: str, flights: Collection[str]) -> str | None:
+    """The flights settle whether the day or the month comes first."""
+    if not (written := date_in_cell(cell, column)):
+        return None
+    gaps = (min((abs(day - date.fromisoformat(each)), each) for each in flights) for day in written.days.values())
+    near = sorted({flight for gap, flight in gaps if gap.days <= MOST_DAYS_APART})
+    if len(near) > 1:
+        raise LabelError(
+            f"the date {cell} is ambiguous, as there are flights on {' and '.join(near)}: write it like those"
+        )
+    if not near:
+        raise LabelError(
+            f"no flight is within {MOST_DAYS_APART} days of {cell}: give the date of the one to compare with"
+        )
+    return near[0]
 
 
 def _is_ours(table: Table, column: str) -> bool:
@@ -148,7 +175,7 @@ def _without_repeats(counts: list[HandCount]) -> list[HandCount]:
     """Only quadrats can be several to a photo or plot."""
     kept, first, faults = [], dict[tuple[object, ...], HandCount](), []
     for count in counts:
-        other = first.setdefault((count.file, count.plot, count.region), count)
+        other = first.setdefault((count.file, count.plot, count.region, count.date), count)
         if other is count or (count.area_m2 and other.area_m2):
             kept.append(count)
         elif (other.count, other.area_m2) != (count.count, count.area_m2):

@@ -8,8 +8,9 @@ from ricecount.calibration.hand_counts import HandCount
 from ricecount.counting.density import frame_of, in_region
 from ricecount.counting.ground import region_in
 from ricecount.counting.options import Options
-from ricecount.counting.result import Count, Tally
+from ricecount.counting.result import Count
 from ricecount.errors import LabelError, RicecountError, listing, some
+from ricecount.fields.dating import DatedTally
 from ricecount.fields.rows import Row
 
 SAME_AREA = 0.02
@@ -29,7 +30,7 @@ class Pair:
 
 @dataclass(frozen=True)
 class ModelCounts:
-    pictures: Mapping[str, Tally]
+    pictures: Mapping[str, DatedTally]
     plots: Sequence[Row]
     load: Callable[[str], Count]  # a picture's boxes
 
@@ -65,10 +66,15 @@ def _summed(a: Pair, b: Pair) -> Pair:
 
 
 def _of_plot(count: HandCount, model: ModelCounts, numbers: list[int], in_field: bool) -> Pair:
+    day = count.date
     if len(numbers) > 1 and (picture := model.pictures.get(count.file or "")):
-        numbers = [n for n in numbers if picture.file in model.plots[n]["file"].split(" + ")]
-    if len(numbers) != 1:
-        raise LabelError(f"plot {count.plot} is in several flights: name its mosaic in a column `file`")
+        numbers = [n for n in numbers if picture.file in str(model.plots[n].get("file", picture.file)).split(" + ")]
+        day = picture.date
+    numbers = [n for n in numbers if day in (None, model.plots[n].get("date"))]
+    if not numbers:
+        raise LabelError(f"plot {count.plot} has no count in {count.file or f'the flight of {day}'}")
+    if len(numbers) > 1:
+        raise LabelError(f"plot {count.plot} is in several flights: add a column `date`, or name its mosaic in `file`")
     row = model.plots[numbers[0]]
     if area := count.area_m2:
         if row["per_m2"] is None:

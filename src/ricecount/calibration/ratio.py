@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ricecount.detections import Array
+from ricecount.fields.student import student_t
 
-Z = 1.959964
 FEWEST_TO_REGRESS = 16
 MOST_LEVERAGE = 0.7  # above this, one square decides a slope and hides its own error
 
@@ -20,13 +20,7 @@ class Ratio:
 
     @property
     def margin(self) -> float:
-        return student_t(self.freedom) * self.error
-
-
-def student_t(freedom: int) -> float:
-    """The 97.5th percentile, by the Cornish-Fisher expansion. From 3 degrees of freedom it is within 1%."""
-    terms = (Z**3 + Z) / 4, (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96, (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384
-    return Z + sum(term / freedom**power for power, term in enumerate(terms, 1))
+        return float(student_t(self.freedom) * self.error)
 
 
 def regression_ratio(true: Array, predictors: Array, weights: Array, totals: Array) -> Ratio:

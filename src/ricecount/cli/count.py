@@ -9,10 +9,14 @@ import ricecount
 from ricecount.cli.options import (
     AreaM2,
     Bands,
+    BlockColumn,
     Book,
     BookColumn,
     CheckLayout,
+    Date,
+    DateOrder,
     Device,
+    EarlierFlights,
     GsdMm,
     HeightM,
     MinScore,
@@ -23,6 +27,8 @@ from ricecount.cli.options import (
     Region,
     Regions,
     Scale,
+    Traits,
+    VarietyColumn,
 )
 
 
@@ -53,6 +59,12 @@ def count(
     book: Book = None,
     book_column: BookColumn = None,
     check_layout: CheckLayout = True,
+    date: Date = None,
+    date_order: DateOrder = None,
+    earlier_flights: EarlierFlights = True,
+    variety_column: VarietyColumn = None,
+    block_column: BlockColumn = None,
+    traits: Traits = None,
 ) -> None:
     """Count the panicles in photos and orthomosaics. The exit status is 1 if any could not be counted."""
     from ricecount.cli.printing import print_json, print_tables
@@ -65,6 +77,9 @@ def count(
     given: dict[str, Any] = {"scale": scale, "min_score": min_score, "bands": bands, **ground, **outlines}
     given |= {"book": book, "book_column": book_column, "check_layout": check_layout}
     given |= {"overlays": overlay_style if overlays else None, "labels": labels}
+    given |= {"date": date, "date_order": date_order, "earlier_flights": earlier_flights}
+    given |= {"variety_column": variety_column, "block_column": block_column}
+    given["traits"] = dict(trait.partition("=")[::2] for trait in traits or ())
     spread: Spread = map_in_threads
     with ExitStack() as stack:
         if scheduler:

@@ -27,7 +27,7 @@ from ricecount.offline import stay_offline
 EXTRAS = {
     "serve": ("bentoml",),
     "train": ("cv2", "dvc", "mlflow"),
-    "geo": ("affine", "jinja2", "pyogrio", "pyproj", "rasterio"),
+    "geo": ("affine", "pyogrio", "pyproj", "rasterio"),
     "cluster": ("distributed",),
 }
 

@@ -41,7 +41,12 @@ HeightM = Annotated[
     Option(help="The camera's height above the canopy; the lens is read from EXIF.", rich_help_panel=_AREAS),
 ]
 Region = Annotated[
-    str | None, Option(help='Count only in: centre, x1,y1,x2,y2, or "x,y x,y x,y", in pixels.', rich_help_panel=_AREAS)
+    str | None,
+    Option(
+        help='Count only in x1,y1,x2,y2 or "x,y x,y x,y", in pixels; or in the centre, '
+        "where downwash hides panicles in low flights.",
+        rich_help_panel=_AREAS,
+    ),
 ]
 Regions = Annotated[
     Path | None,
@@ -69,3 +74,17 @@ PlotLayer = Annotated[str | None, _trial("The layer of --plots that holds them."
 Book = Annotated[Path | None, _trial("A CSV or xlsx to join.", "--book", "--field-book", **_FILE)]
 BookColumn = Annotated[str | None, _trial("The column of --book that holds the plot ids.")]
 CheckLayout = Annotated[bool, _trial("Refuse a book whose rows and columns differ from the plots'.")]
+
+
+def _season(text: str, *names: str) -> Any:
+    return Option(*names, help=text, rich_help_panel="Dates and varieties")
+
+
+Date = Annotated[str | None, _season("The day of this flight, such as 2024-08-22, in place of names and tags.")]
+DateOrder = Annotated[Literal["ymd", "dmy", "mdy"] | None, _season("How to read a date such as 03-09-2024 or 240903.")]
+EarlierFlights = Annotated[bool, _season("Keep the flights of other dates that --out holds in its tables.")]
+VarietyColumn = Annotated[str | None, _season("The column of --book that names the varieties.")]
+BlockColumn = Annotated[str | None, _season("The column of --book that names the blocks.")]
+Traits = Annotated[
+    list[str] | None, _season("A trait's heading in BreedBase, as plateau=NAME|ID. Repeatable.", "--trait")
+]

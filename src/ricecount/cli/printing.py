@@ -8,18 +8,28 @@ from pathlib import Path
 from ricecount.counting.flags import MEANINGS
 from ricecount.counting.result import Count, Failure
 from ricecount.errors import some
-from ricecount.fields.rows import flag_cell
+from ricecount.fields.rows import Row, flag_cell
 from ricecount.trial.summary import Summary
 
 GROUND_TITLES = {"area_m2": "m²", "at_edge": "At edge", "per_m2": "Per m²"}
 PLOT_TITLES = {
     "plot": "Plot",
+    "date": "Date",
     "count": "Count",
     **GROUND_TITLES,
     "covered": "Covered",
     "photos": "Photos",
     "flags": "Flags",
 }
+FLIGHT_TITLES = {"date": "Date", "pictures": "Pictures", "flagged": "Flagged", "per_m2": "Per m²"}
+SEASON_TITLES = {
+    "plot": "Plot",
+    "heading_date": "Heading",
+    "heading_days": "Days",
+    "plateau": "Plateau",
+    "reason": "Why blank",
+}
+TRAIT_TITLES = {"plateau": "Plateau", "per_m2": "Per m²", "count": "Count"}
 
 
 def print_json(run: Callable[..., Summary], with_plots: bool) -> Summary:
@@ -35,7 +45,7 @@ def print_json(run: Callable[..., Summary], with_plots: bool) -> Summary:
     for result in waiting:
         rows = summary.plots_of.get(result.file)
         print(json.dumps(result.to_dict() | ({"plots": rows} if rows else {})))
-    _print_remarks(f"Note: {note}" for note in summary.notes)
+    _print_remarks(f"Note: {note}" for note in summary.all_notes)
     return summary
 
 
@@ -47,30 +57,55 @@ def print_tables(run: Callable[..., Summary], out: Path | None) -> Summary:
     with Progress(console=status, transient=True, disable=not status.is_terminal) as bar:
         task = bar.add_task("Counting", total=None)
         summary = run(progress=lambda result, total: bar.update(task, total=total, advance=1))
-    pictures, notes = list[dict[str, object]](), dict[str, list[str]]()
+    notes = dict[str, list[str]]()
     for tally in summary.counts:
-        size = {"Size": f"{tally.width}×{tally.height}", "Scale": tally.scale}
-        ground = {title: getattr(tally, name) for name, title in GROUND_TITLES.items()}
-        pictures.append({"File": tally.file, "Count": tally.count, **size, **ground, "Flags": flag_cell(tally.flags)})
         if tally.note:
             notes.setdefault(tally.note, []).append(str(tally.file))
-    titles = PLOT_TITLES | ({"file": "File"} if len(summary.plots_of) > 1 else {})
-    print_table(pictures)
-    print_table([{title: row.get(name) for name, title in titles.items()} for row in summary.plots])
+    if not (summary.season and out):  # a season's are too many to read here
+        _print_counts(summary)
+    _print_trial(summary)
     for flag, number in summary.flags.items():
-        print(f"Flagged {flag} ({number} of {len(pictures)}): the picture is {MEANINGS[flag]}.")
-    if summary.at_edge:
+        print(f"Flagged {flag} ({number} of {len(summary.counts)}): the picture is {MEANINGS[flag]}.")
+    if any(flight["at_edge"] for flight in summary.flights):
         print("Per m², a panicle at the edge of a picture counts half.")
-    overall = "" if summary.per_m2 is None else f" Weighted by area, they hold {summary.per_m2:.1f} panicles per m²."
+    holders = "the plots" if summary.plots else "they"
+    overall = (
+        "" if summary.per_m2 is None else f" Weighted by area, {holders} hold {summary.per_m2:.1f} panicles per m²."
+    )
     where = f" The results are in {out}." if out else ""
-    total = len(pictures) + len(summary.failures)
-    print(f"{len(pictures)} of {total} photos counted with {summary.model}.{overall}{where}")
+    print(f"{len(summary.counts)} of {len(summary.pictures)} photos counted with {summary.model}.{overall}{where}")
     _print_ratios(summary)
     for note, files in notes.items():
         _print_remarks([f"Note: {files[0]}{f' and {len(files) - 1} more' if files[1:] else ''}: {note}"])
-    _print_remarks(f"Note: {note}" for note in summary.notes)
+    _print_remarks(f"Note: {note}" for note in summary.all_notes)
     _print_remarks(f"Error: {failure.file}: {failure.error}" for failure in summary.failures)
     return summary
+
+
+def _print_counts(summary: Summary) -> None:
+    pictures: list[dict[str, object]] = []
+    for tally in summary.counts:
+        cells = {"File": tally.file, "Date": tally.date, "Count": tally.count}
+        size = {"Size": f"{tally.width}×{tally.height}", "Scale": tally.scale}
+        ground = {title: getattr(tally, name) for name, title in GROUND_TITLES.items()}
+        pictures.append({**cells, **size, **ground, "Flags": flag_cell(tally.flags)})
+    print_table(pictures)
+    _print_rows(summary.plots, PLOT_TITLES | ({"file": "File"} if len(summary.plots_of) > 1 else {}))
+
+
+def _print_trial(summary: Summary) -> None:
+    if summary.flights[1:]:
+        _print_rows(summary.flights, FLIGHT_TITLES)
+    _print_rows(summary.season, SEASON_TITLES)
+    if (analysis := summary.analysis) and (found := analysis.comparisons.get(trait := analysis.ranked_by or "")):
+        titles = {"variety": "Variety", "plots": "Plots", trait: TRAIT_TITLES[trait], f"{trait}_se": "Standard error"}
+        _print_rows(summary.varieties, titles | {"heading_date": "Heading"})
+        if found.means.repeatability is not None:
+            print(f"The repeatability of these means is {found.means.repeatability:.2f}.")
+
+
+def _print_rows(rows: list[Row], titles: dict[str, str]) -> None:
+    print_table([{title: row.get(name) for name, title in titles.items()} for row in rows])
 
 
 def print_calibration(summary: Summary, out: Path) -> None:
@@ -78,7 +113,7 @@ def print_calibration(summary: Summary, out: Path) -> None:
     print(
         f"The corrected counts are beside the raw ones in {out / 'plots.csv' if summary.plots else out / 'counts.csv'}."
     )
-    _print_remarks(f"Note: {note}" for note in summary.notes)
+    _print_remarks(f"Note: {note}" for note in summary.all_notes)
 
 
 def _print_ratios(summary: Summary) -> None:
@@ -109,13 +144,17 @@ def print_table(rows: list[dict[str, object]]) -> None:
         return
     table, titles = Table(), [title for title in rows[0] if any(row[title] not in (None, "") for row in rows)]
     for title in titles:
-        table.add_column(title, overflow="fold", justify="left" if isinstance(rows[0][title], str) else "right")
+        is_text = any(isinstance(row[title], str) for row in rows)
+        table.add_column(title, overflow="fold", justify="left" if is_text else "right")
     for row in rows:
-        cells = (row[title] for title in titles)
-        table.add_row(
-            *(Text("" if c is None else f"{float(f'{c:.4g}'):g}" if isinstance(c, float) else str(c)) for c in cells)
-        )
+        table.add_row(*(Text(_cell(row[title])) for title in titles))
     Console(highlight=False).print(table)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return "" if value is None else str(value)
 
 
 def _print_remarks(lines: Iterable[str]) -> None:

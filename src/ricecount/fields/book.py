@@ -5,12 +5,14 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 from ricecount.errors import FieldError, some
 from ricecount.fields.ids import ID_COLUMNS, id_columns, names_plots
 from ricecount.fields.yields import panicle_masses
 from ricecount.labels.sheet import FILE_COLUMNS
+from ricecount.tables.dates import DATE_COLUMNS, Order, date_in_cell, settled
 from ricecount.tables.headings import columns_named, tidy
 from ricecount.tables.long import BETWEEN_VALUES, widened
 from ricecount.tables.table import Table, find_tables
@@ -39,6 +41,29 @@ class Book:
     @property
     def file_columns(self) -> list[str]:
         return [name for name in self.columns if tidy(name) in FILE_COLUMNS]
+
+    @property
+    def date_column(self) -> str | None:
+        """That of the pictures. A bare `date` could be of anything, unless its rows name files."""
+        headings = (*DATE_COLUMNS, "date", "datetime") if self.file_columns else DATE_COLUMNS
+        return next((name for heading in headings for name in self.columns if tidy(name) == heading), None)
+
+    def dates(self, column: str, order: Order | None) -> dict[str, date]:
+        """By the places of the entries that have one."""
+        written = {entry.place: date_in_cell(entry.cells.get(column, ""), entry.place) for entry in self.entries}
+        return settled({place: found for place, found in written.items() if found}, order)
+
+    def flight_date(self, order: Order | None) -> date | None:
+        """Where a book that names no files gives the whole trial one."""
+        days = set(self.dates(self.date_column, order).values()) if self.date_column and not self.file_columns else ()
+        return next(iter(days)) if len(days) == 1 else None
+
+    def without_file_dates(self) -> Book:
+        """They differ among a plot's rows."""
+        if not (self.file_columns and (column := self.date_column)):
+            return self
+        entries = [replace(e, cells={n: c for n, c in e.cells.items() if n != column}) for e in self.entries]
+        return replace(self, columns=[name for name in self.columns if name != column], entries=entries)
 
     def values(self, column: str) -> list[str]:
         return [entry.cells.get(column, "") for entry in self.entries]

@@ -54,3 +54,8 @@ def whole_numbers(ids: Iterable[str]) -> set[int]:
     """The ids as numbers, if all are."""
     texts = {plain(each) for each in ids if each}
     return set(map(int, texts)) if all(text.isdecimal() and len(text) < 19 for text in texts) else set()
+
+
+def in_natural_order(name: str) -> tuple[int, str]:
+    """A key that sorts shorter names first, so that 9 comes before 10, and Z before AA."""
+    return len(text := plain(name)), text

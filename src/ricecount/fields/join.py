@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ricecount.errors import FieldError, listing, some
 from ricecount.fields.book import Book, Entry, as_one
 from ricecount.fields.ids import Ids, id_columns, names_plots, whole_numbers
-from ricecount.fields.layout import misplaced
+from ricecount.fields.layout import ASSUMED, NUMBERING, misplaced, row_and_column
 from ricecount.fields.matches import Match, choose
 from ricecount.fields.outlines import ORDER, Outlines
 from ricecount.fields.rows import naming
@@ -54,10 +54,17 @@ def join(outlines: Outlines, book: Book, check_layout: bool = True) -> Join:
     entries = {plot: as_one(rows, [column]) for plot, rows in book.grouped(match.rows).items()}
     cells = dict(zip(ids, outlines.attributes(without=name), strict=True))
     both = {plot: (cells[plot], entries[plot].cells) for plot in ids if plot in entries}
+    if check_layout and ASSUMED in outlines.fields.get(NUMBERING, ()) and not row_and_column(book.columns):
+        raise FieldError(
+            f"{outlines.path} numbers every second row backwards, which nobody chose, and {book.path} has no rows and "
+            "columns to check that by. If the book runs straight, half of the plots would get the wrong variety. Lay "
+            "the grid again with --serpentine or --no-serpentine, or if it is right, add --no-check-layout"
+        )
     if check_layout and (faults := misplaced(both)):
         raise FieldError(
             f"{listing(faults, 5)}\n{advice}\nThe plots may be numbered along another path, as with `ricecount plots "
-            "--no-serpentine`. If the two files only count rows and columns differently, add --no-check-layout"
+            "--no-serpentine`; its --book takes the ids from the book. If the two files only count rows and columns "
+            "differently, add --no-check-layout"
         )
     notes = [doubt for doubt, _ in doubts] + book.notes + book.unnamed(column)
     if len(outlines.id_fields) > 1 or len(book.id_columns) > 1 or match.clarity < 2:

@@ -1,12 +1,15 @@
 """Whether a book and the outlines put each plot in the same row and column."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
-from ricecount.fields.ids import plain
+from ricecount.fields.ids import in_natural_order
 from ricecount.tables.headings import tidy
+from ricecount.tables.table import MISSING
 
 Cells = Mapping[str, str]
 
+NUMBERING, ASSUMED = "numbering", "assumed serpentine"  # a field of a grid whose user did not say which way it runs
 AXES = {
     prefix + name + ending: axis
     for name, axis in {"row": "row", "column": "column", "col": "column", "range": "range", "pass": "pass"}.items()
@@ -25,6 +28,27 @@ def misplaced(plots: Mapping[str, tuple[Cells, Cells]]) -> list[str]:
     # Beside a range, a row is what others call a column, or not: either may be meant.
     fields, columns = list(ours.values())[:2], list(theirs.values())[:2]
     return min(_compare(plots, fields, columns), _compare(plots, fields, columns[::-1]), key=len)
+
+
+def row_and_column(names: Iterable[str]) -> tuple[str, str] | None:
+    """The two headings. A range or a pass stands in for the one that is missing."""
+    axes = _axes(names)
+    pairs = (("row", "column"), ("range", "column"), ("row", "range"), ("range", "pass"), ("row", "pass"))
+    return next(((axes[row], axes[column]) for row, column in pairs if row in axes and column in axes), None)
+
+
+def places_of(plots: Sequence[Cells]) -> list[tuple[int, int] | None]:
+    """Each plot's row and column as numbers, where it has both. Letters are numbered from 1."""
+    names = row_and_column(name for cells in plots for name in cells) or ("", "")
+    placed = {n: cells for n, cells in enumerate(plots) if all(cells.get(name, "") not in MISSING for name in names)}
+    rows, columns = (_numbers([cells[name] for cells in placed.values()]) for name in names)
+    places = dict(zip(placed, zip(rows, columns, strict=True), strict=True))
+    return [places.get(number) for number in range(len(plots))]
+
+
+def _numbers(cells: list[str]) -> list[int]:
+    found = [re.fullmatch(r"(-?\d{1,6})([.,]0+)?", cell) for cell in cells]
+    return [int(each[1]) for each in found if each] if all(found) else [rank + 1 for rank in _ranks(cells)]
 
 
 def _axes(names: Iterable[str]) -> dict[str, str]:
@@ -49,10 +73,9 @@ def _compare(plots: Mapping[str, tuple[Cells, Cells]], fields: list[str], column
 
 
 def _ranks(cells: list[str]) -> list[int]:
-    """Shorter first, so that 9 comes before 10, and Z before AA."""
-    spelled = {cell: plain(cell) for cell in set(cells)}
-    order = {text: rank for rank, text in enumerate(sorted(set(spelled.values()), key=lambda t: (len(t), t)))}
-    return [order[spelled[cell]] for cell in cells]
+    keys = {cell: in_natural_order(cell) for cell in set(cells)}
+    order = {key: rank for rank, key in enumerate(sorted(set(keys.values())))}
+    return [order[keys[cell]] for cell in cells]
 
 
 def _place(cells: Cells, names: list[str]) -> str:

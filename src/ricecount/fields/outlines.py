@@ -97,6 +97,12 @@ class Outlines:
         picture = shapely.box(0, 0, mosaic.width, mosaic.height)
         return shapes if (shapely.intersects(shapes, picture) & (shapely.area(shapes) >= SMALLEST_PLOT)).any() else None
 
+    def on_paper(self) -> Array:
+        """The shapes for a map with north at the top, whose y points down."""
+        west, south, _, north = shapely.total_bounds(self.shapes)
+        squeeze = np.cos(np.radians((south + north) / 2)) if self.crs and self.crs.is_geographic else 1
+        return np.asarray(shapely.transform(self.shapes, lambda points: (points - (west, north)) * (squeeze, -1)))
+
     def check_placed(self, mosaics: Sequence[Mosaic]) -> None:
         """Some tiles of a field may have no plot, but not all."""
         if mosaics and all(self.in_pixels(mosaic) is None for mosaic in mosaics):

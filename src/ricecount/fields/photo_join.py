@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ricecount.errors import FieldError, listing, some
@@ -10,10 +11,12 @@ from ricecount.fields.book import Book, Entry, as_one
 from ricecount.fields.ids import Ids, names_plots
 from ricecount.fields.matches import Match, choose
 from ricecount.fields.rows import naming
-from ricecount.images.find import short_names
+from ricecount.images.find import place_of, short_names
 from ricecount.labels.pairing import PhotoIndex
 from ricecount.labels.sheet import photo_column, photo_named
+from ricecount.tables.dates import dates_in
 
+SEPARATORS = "_-. ()"
 SHOT = re.compile(r"(.+?)(?:[_ -]\w{1,4}| ?\(\d+\))")  # 101_2, 101-b, 101 (2)
 FIELD_BOOK = re.compile(r"(.+_.+?)_\d{4}-\d\d-\d\d[ _T-]\d\d[_:-]\d\d[_:-]\d\d.*")  # ID_TRAIT_TIME
 
@@ -71,7 +74,7 @@ def _by_name(photos: Sequence[Path], book: Book) -> _Pairing:
     for column in book.id_columns:
         written = book.values(column)
         ids = Ids(written)
-        named = [(_plot_in_name(photo.stem, ids), ids.find(photo.absolute().parent.name)) for photo in photos]
+        named = _plots_named(photos, ids)
         torn[column] = [
             f"{photo} could show plot {by_name} or {by_folder}: add a column `file` to the book"
             for photo, (by_name, by_folder) in zip(photos, named, strict=True)
@@ -95,6 +98,34 @@ def _by_name(photos: Sequence[Path], book: Book) -> _Pairing:
     absent = dict.fromkeys(plot for plot, found in zip(written, match.rows, strict=True) if plot and not found)
     plots = {photo: plot for photo, plot in zip(photos, match.things, strict=True) if plot}
     return [column], plots, notes + naming("field book entries without a photo", list(absent))
+
+
+def _plots_named(photos: Sequence[Path], ids: Ids) -> list[tuple[str | None, str | None]]:
+    """The plot that each photo's name gives, and the one that its folder does."""
+
+    @cache
+    def of_folder(folder: Path) -> str | None:
+        """`101`, `101_2024-08-22` or `101/2024-08-22`."""
+        place = place_of(folder)
+        beside = _beside_date(place.name)
+        return next(filter(None, map(ids.find, [place.name, *beside, *[place.parent.name] * ("" in beside)])), None)
+
+    named = []
+    for photo in photos:
+        by_name, by_folder = _plot_in_name(photo.stem, ids), of_folder(photo.parent)
+        if not (by_name or by_folder):  # in a plot's folder, what stands beside a date is the shot's number
+            by_name = next(filter(None, (_plot_in_name(rest, ids) for rest in _beside_date(photo.stem))), None)
+        named.append((by_name, by_folder))
+    return named
+
+
+def _beside_date(name: str) -> list[str]:
+    """The name without its date, and then without what follows that, such as a time."""
+    rests = []
+    for written in dates_in(name) or dates_in(name, short=True):
+        before, after = written.before.rstrip(SEPARATORS), written.after.lstrip(SEPARATORS)
+        rests += [written.before + after, before] if before else [after]
+    return rests
 
 
 def _plot_in_name(stem: str, ids: Ids) -> str | None:

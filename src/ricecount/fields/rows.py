@@ -9,7 +9,13 @@ from ricecount.fields.book import Entry
 
 Row = dict[str, Any]
 
+LEAST_TO_COMPARE = 0.5  # of a plot: less is mostly its edge, where panicles stand thicker, and much of it chance
 TONNES_A_HECTARE = 0.01  # of one gram a square metre
+
+
+def is_covered(row: Row) -> bool:
+    """Whether enough of the plot was counted to compare it with others."""
+    return row["count"] is not None and row.get("covered", 1) >= LEAST_TO_COMPARE
 
 
 def flag_cell(flags: Iterable[Flag] | None) -> str:
@@ -28,6 +34,13 @@ def extended(row: Row, cells: Mapping[str, str], prefix: str) -> Row:
         row[name] = cell
         taken.add(name.casefold())
     return row
+
+
+def split(row: Row) -> tuple[Row, Row]:
+    """ricecount's own columns, and those that come from the book and the outlines."""
+    cells = list(row.items())
+    end = list(row).index("flags") + 1
+    return dict(cells[:end]), dict(cells[end:])
 
 
 def with_entry(row: Row, entry: Entry | None, gives_yield: bool) -> Row:

@@ -9,16 +9,18 @@ import shapely
 
 from ricecount.counting.density import seen_part
 from ricecount.counting.result import Count
+from ricecount.fields.dating import in_time
 from ricecount.images.georeference import Georeference
 from ricecount.images.mosaic import Mosaic
 
-MOST_SHARED = 0.5  # of the smaller one: mosaics that share more show the same ground twice, as on two dates
+MOST_SHARED = 0.5  # of the smaller one: mosaics that share more show the same ground twice
 
 
 @dataclass(frozen=True, eq=False)
 class MosaicTile:
     mosaic: Mosaic
     result: Count
+    date: str | None
 
     @property
     def place(self) -> Georeference:
@@ -40,10 +42,10 @@ class MosaicTile:
 
 
 def flights_of(tiles: Sequence[MosaicTile]) -> list[list[MosaicTile]]:
-    """A tile goes with the one before it, unless their flight already shows its ground."""
+    """A tile goes with the one before it, unless its date differs or their flight already shows its ground."""
     flights: list[list[MosaicTile]] = []
-    for tile in tiles:
-        if not flights or any(map(tile.repeats, flights[-1])):
+    for tile in sorted(tiles, key=lambda tile: in_time(tile.date)):
+        if not flights or tile.date != flights[-1][0].date or any(map(tile.repeats, flights[-1])):
             flights.append([])
         flights[-1].append(tile)
     return flights

@@ -45,7 +45,7 @@ def gather_photos(paths: Iterable[Path]) -> list[Path]:
         if not found:
             raise ImageError(f"{path} holds no photos ({', '.join(sorted(SUFFIXES))})")
         for photo in found:
-            photos.setdefault(_place(photo), photo)
+            photos.setdefault(place_of(photo), photo)
     return list(photos.values())
 
 
@@ -53,18 +53,20 @@ def side_files(picture: Path) -> list[Path]:
     """The files beside a picture that hold its georeference: a world file, a CRS, or GDAL's own."""
     kind = picture.suffix.lower()
     endings = (f"{kind[:2]}{kind[-1:]}w", f"{kind}w", ".wld", ".prj")
-    names = [picture.stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
-    return [path for name in (*names, f"{picture.name}.aux.xml") if os.path.isfile(path := picture.parent / name)]  # noqa: PTH113 - it never raises
+    stem = picture.stem
+    names = [stem + case(ending) for ending in endings for case in (str.lower, str.upper)]
+    folder = str(picture).removesuffix(picture.name)  # as text, which is several times faster for a season's photos
+    return [Path(path) for name in (*names, f"{picture.name}.aux.xml") if os.path.isfile(path := folder + name)]  # noqa: PTH113 - it never raises
 
 
 def short_names(photos: Iterable[Path]) -> dict[Path, Path]:
     """Each photo's path below the folder that all share, so that equal names in two folders stay apart."""
-    places = {photo: _place(photo) for photo in photos}
+    places = {photo: place_of(photo) for photo in photos}
     if len({place.drive.lower() for place in places.values()}) > 1:  # no folder is shared, so names start at the drive
         return {photo: Path(*re.findall(r"[\w-]+", place.drive), *place.parts[1:]) for photo, place in places.items()}
     root = os.path.commonpath([place.parent for place in places.values()])
     return {photo: place.relative_to(root) for photo, place in places.items()}
 
 
-def _place(photo: Path) -> Path:
-    return Path(os.path.abspath(photo))  # noqa: PTH100 - resolving would take a link's name from it
+def place_of(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - resolving would take a link's name from it

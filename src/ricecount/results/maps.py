@@ -13,6 +13,7 @@ from affine import Affine
 from ricecount.counting.density import density, is_at_edge, seen_areas
 from ricecount.counting.result import Count
 from ricecount.detections import Array
+from ricecount.fields.lengths import lengths_mm
 from ricecount.fields.mosaic_plots import PlotCounts
 from ricecount.fields.rows import columns_of, flag_cell
 from ricecount.images.georeference import Georeference
@@ -67,7 +68,7 @@ def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place:
         add_layer("plots", "MultiPolygon", plots.shapes, {n: _column([r.get(n) for r in plots.rows]) for n in names})
         for row, panicles in zip(plots.rows, plots.panicles, strict=True):
             owners[panicles] = row["plot"]
-    lengths = result.detections.sizes.max(axis=1).astype(float) * 1000 * math.sqrt(place.pixel_m2)
+    lengths = lengths_mm(result, place.pixel_m2)
     fields = {"plot": owners, "score": result.scores.astype(float).round(4), "box_mm": lengths.round(1)}
     fields["at_edge"] = is_at_edge(result)
     fields["flags"] = np.full(result.count, flag_cell(result.flags), object)

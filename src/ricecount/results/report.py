@@ -1,113 +1,124 @@
-"""One HTML file, which needs nothing else, with a heat map of each mosaic and a picture of each plot."""
+"""One HTML file, which needs nothing else: the trial's best and worst, its map, varieties, plots and curves.
+
+It reads without scripts, as in a phone's preview. They add sorting and the choice of a flight.
+"""
 
 import base64
-import io
-import math
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
-import shapely
-from PIL import Image, ImageDraw
 
-from ricecount.cores import map_in_threads
 from ricecount.counting.flags import MEANINGS
-from ricecount.counting.result import Count
-from ricecount.detections import Array, Detections
-from ricecount.fields.mosaic_plots import PlotCounts
-from ricecount.images.mosaic import Mosaic
-from ricecount.images.photo import encode_jpeg
-from ricecount.images.windows import Window
-from ricecount.results.overlay import WHITE, draw_dots
+from ricecount.fields.analysis import Analysis
+from ricecount.fields.dating import DatedTally
+from ricecount.fields.rows import Row, flag_cell, is_covered
+from ricecount.fields.season import UNITS
+from ricecount.results.colours import Key
+from ricecount.results.curves import Axes
+from ricecount.results.field_map import heat_map, plot_shapes
+from ricecount.results.figures import Figures
 
-VIRIDIS = np.array([(68, 1, 84), (59, 82, 139), (33, 145, 140), (94, 201, 98), (253, 231, 37)])
-ALL_PICTURES = 4500  # pixels: the side of a square that they would fill, which keeps the file near 10 MB
-SMALLEST_PICTURE, LARGEST_PICTURE = 160, 900
-SHOWN_APART = ("plot", "count", "area_m2", "per_m2", "covered", "plot_area_m2", "file", "model", "at_edge", "flags")
-
-
-@dataclass(frozen=True)
-class Section:
-    result: Count
-    span: tuple[float, float]  # of the colours
-    view: tuple[float, ...]  # x, y, width, height
-    heat: dict[str, Any] | None
-    plots: list[dict[str, Any]]
+NAMED = 3  # best and worst
+MANY_PLOTS = 100  # from here on, the browser lays out only the cards in view
+MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905 - whatever the locale
 
 
-def section_of(mosaic: Mosaic, result: Count, density: Array, side: int, plots: PlotCounts | None) -> Section:
-    if not plots:
-        span = _span(density)
-        pixels = np.dstack([_colours(np.nan_to_num(density), span), 255 * np.isfinite(density)]).astype(np.uint8)
-        Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
-        heat = {"data": _base64(file.getvalue()), "width": side * density.shape[1], "height": side * len(density)}
-        return Section(result, span, (0, 0, result.width, result.height), heat, [])
-
-    span = _span(np.array([row["per_m2"] for row in plots.rows], float))
-    longest = min(max(ALL_PICTURES / math.sqrt(len(plots.rows)), SMALLEST_PICTURE), LARGEST_PICTURE)
-
-    def describe(number: int) -> dict[str, Any]:
-        row, shape = plots.rows[number], plots.shapes[number]
-        is_counted = row["count"] is not None
-        colour = _colours(np.array(row["per_m2"]), span) if is_counted else np.array([225] * 3)
-        rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shape))]
-        found = result.detections[plots.panicles[number]]
-        return {
-            "row": row,
-            "details": {
-                name: value for name, value in row.items() if name not in SHOWN_APART and value not in ("", None)
-            },
-            "path": " ".join("M" + " ".join(f"{x:.0f},{y:.0f}" for x, y in ring) + "Z" for ring in rings),
-            "colour": "#" + bytes(colour.astype(np.uint8)).hex(),
-            "is_dark": colour @ (0.3, 0.6, 0.1) < 140,
-            "centre": shapely.get_coordinates(shape.point_on_surface())[0].round().tolist(),
-            "letter": round(min(shape.area / shape.length * 1.2, math.sqrt(shape.area) / max(len(row["plot"]), 3))),
-            "picture": _picture(mosaic, shape.bounds, rings, found, longest) if is_counted else None,
-        }
-
-    left, top, right, bottom = shapely.total_bounds(plots.shapes)
-    return Section(
-        result,
-        span,
-        (left, top, right - left, bottom - top),
-        None,
-        list(map_in_threads(describe, range(len(plots.rows)))),
+def report_html(
+    about: Mapping[str, Any], pictures: Mapping[str, DatedTally], analysis: Analysis | None, figures: Figures
+) -> bytes:
+    """`about` is what summary.json holds, and the `failures`."""
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
+    environment.filters |= {"day": _day, "number": _number, "sentence": lambda text: text[:1].upper() + text[1:]}
+    script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    remarks: dict[str, list[str]] = {}
+    for name, tally in pictures.items():
+        if tally.note:
+            remarks.setdefault(tally.note, []).append(name)
+    page = environment.get_template("report.html").render(
+        about=about,
+        remarks=remarks,
+        meanings=MEANINGS,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **(_of_plots(analysis, figures) if analysis else _of_mosaics(pictures, figures)),
     )
+    return page.encode(errors="replace")
 
 
-def report_html(sections: list[Section], notes: list[str]) -> bytes:
-    template = jinja2.Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"), autoescape=True)
-    ramp = ", ".join("#" + bytes(colour.tolist()).hex() for colour in VIRIDIS)
-    return template.render(sections=sections, notes=notes, ramp=ramp, meanings=MEANINGS).encode(errors="replace")
+def _of_mosaics(pictures: Mapping[str, DatedTally], figures: Figures) -> dict[str, Any]:
+    grids = {name: np.array(grid, float) for name, grid in figures.densities.items()}
+    key = Key.reaching(*grids.values())
+    mosaics = [{"name": name, "tally": pictures[name], "map": heat_map(grid, key)} for name, grid in grids.items()]
+    return {"key": key, "unit": UNITS["per_m2"], "mosaics": mosaics}
 
 
-def _picture(mosaic: Mosaic, bounds: tuple[float, ...], rings: list[Array], found: Detections, longest: float) -> str:
-    left, top, right, bottom = np.clip(bounds, 0, (mosaic.width, mosaic.height) * 2)
-    scale = min(longest / max(right - left, bottom - top), 1)
-    corner = np.minimum(np.array([left, top]) * scale, np.array(mosaic.size_at(scale)) - 1).astype(int)
-    window = Window(
-        int(corner[0]), int(corner[1]), math.ceil((right - left) * scale), math.ceil((bottom - top) * scale)
-    )
-    picture = Image.fromarray(mosaic.read(window, scale)[0])
-    draw_dots(picture, found.scaled(scale, scale).shifted(*-corner))
-    draw = ImageDraw.Draw(picture)
-    for ring in rings:
-        draw.line((ring * scale - corner).ravel().tolist(), WHITE, 2)
-    return _base64(encode_jpeg(picture, 70))
+def _of_plots(analysis: Analysis, figures: Figures) -> dict[str, Any]:
+    series, season, trait = analysis.series, analysis.season, analysis.ranked_by
+    # What the map can show: each flight, and the plateau.
+    layers = list(series.comparable.T) + ([analysis.traits["plateau"]] if "plateau" in analysis.traits else [])
+    key, shown = Key.reaching(*layers), len(layers) - 1 if trait == "plateau" else series.latest
+    axes, (view, shapes) = Axes.of(series, key.high) if season else None, plot_shapes(series, figures.outlines)
+    plots: list[Row] = []
+    for number, (plot, rows) in enumerate(zip(series.plots, series.rows, strict=True)):
+        picture, value, own = figures.pictures.get(plot), layers[shown][number], [row for row in rows if row]
+        row = rows[series.latest] or (None if series.dates[1:] else own[0])
+        plots.append(
+            {
+                "number": number,
+                "id": plot,
+                "variety": analysis.varieties[number],
+                "value": None if np.isnan(value) else float(value),
+                "fill": key.fill(value),
+                "shape": shapes.get(plot),
+                "row": row,
+                "is_partial": bool(row and row["count"] is not None and not is_covered(row)),
+                "season": season.rows[number] if season else None,
+                "curve": axes.drawing(series, season.curves, number) if season and axes else None,
+                "flags": flag_cell(flag for each in own for flag in each["flags"].split()),
+                "picture": picture,
+                "cells": {name: cell for name, cell in series.cells[number].items() if cell},
+            }
+        )
+    return {
+        "key": key,
+        "unit": UNITS[series.measure],
+        "analysis": analysis,
+        "series": series,
+        "trait": trait,
+        "axes": axes,
+        "view": view,
+        "shown": shown,
+        "layers": [[None if np.isnan(value) else round(value, 1) for value in layer.tolist()] for layer in layers],
+        "plots": plots,
+        "is_large": len(plots) >= MANY_PLOTS,
+        "ranked_plots": (ranked := sorted(plots, key=lambda plot: (plot["value"] is None, -(plot["value"] or 0)))),
+        "plot_ends": _ends(ranked, "value"),
+        "variety_ends": _ends(analysis.variety_rows, trait or ""),
+    }
 
 
-def _span(values: Array) -> tuple[float, float]:
-    """A few odd cells must not wash out the rest."""
-    known = values[np.isfinite(values)]
-    low, high = np.percentile(known, [1, 99], method="nearest").tolist() if len(known) else (0, 0)
-    return low, max(high, low + 1)
+def _ends(ranked: list[Row], column: str) -> dict[str, list[Row]]:
+    known = [row for row in ranked if row.get(column) is not None]
+    named = min(NAMED, len(known) // 2)
+    return {"Best": known[:named], "Worst": known[::-1][:named]} if named else {}
 
 
-def _colours(values: Array, span: tuple[float, float]) -> Array:
-    return np.stack([np.interp(values, np.linspace(*span, len(VIRIDIS)), channel) for channel in VIRIDIS.T], -1)
+def _day(iso: str | None, with_year: bool = True) -> str:
+    if not iso:
+        return ""
+    day = date.fromisoformat(iso)
+    return f"{day.day}\N{NO-BREAK SPACE}{MONTHS[day.month - 1]}" + f"\N{NO-BREAK SPACE}{day.year}" * with_year
 
 
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+def _number(value: float | None, digits: int | None = None) -> str:
+    """Never with an exponent. Without `digits`, it keeps about three figures."""
+    if not isinstance(value, int | float) or value != value:
+        return ""
+    if digits is None:
+        digits = 0 if abs(value) >= 1000 or isinstance(value, int) else 1 if abs(value) >= 10 or not value else 2
+    return f"{value:,.{digits}f}"

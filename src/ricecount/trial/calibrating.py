@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ricecount.calibration.ratio import Ratio, plain_ratio, sample_needed
 from ricecount.calibration.result import VISIBLE, WITH_HIDDEN, Calibration, columns_for, correlation_of, ranks_poorly
 from ricecount.detections import Array
 from ricecount.errors import LabelError, some
-from ricecount.fields.rows import Row, extended
+from ricecount.fields.rows import Row, extended, split
 from ricecount.trial.folder import Folder
 from ricecount.trial.squares import SampledGround, record_of
 from ricecount.trial.summary import Summary
@@ -162,8 +161,5 @@ def _calibration(summary: Summary, estimate: _Estimate, prefix: str, precision: 
 
 def _with_columns(row: Row, added: Sequence[Row]) -> Row:
     """They come after ricecount's own, and before the book's."""
-    own = list(row)[: list(row).index("flags") + 1]
-    columns: dict[str, Any] = {name: row[name] for name in own} | {
-        n: cell for cells in added for n, cell in cells.items()
-    }
-    return extended(columns, {name: cell for name, cell in row.items() if name not in own}, "book_")
+    own, others = split(row)
+    return extended(own | {name: cell for cells in added for name, cell in cells.items()}, others, "book_")

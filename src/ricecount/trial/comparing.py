@@ -10,11 +10,12 @@ from ricecount.calibration.pairs import ModelCounts, pair_counts
 from ricecount.counting.counter import Counter
 from ricecount.counting.jobs import for_each
 from ricecount.counting.options import Options
-from ricecount.counting.result import Count, Failure, Tally, rounded
+from ricecount.counting.result import Count, Failure, rounded
 from ricecount.errors import ImageError, listing
 from ricecount.evaluation.compare import Comparison, left_out
 from ricecount.evaluation.measures import count_measures
 from ricecount.fields.book import Book, Entry
+from ricecount.fields.dating import DatedTally
 from ricecount.images.find import gather_photos
 from ricecount.trial.inputs import Inputs, PlotFiles
 
@@ -27,7 +28,8 @@ def against_counts(
     paths = {path.relative_to(root).as_posix(): path for path in gather_photos([dataset])}
     book = _plots_in(table)
     inputs = Inputs([dataset], options, files, book) if book or files.plots or files.book else None
-    hand = read_hand_counts(table, paths, inputs.plot_ids if inputs else [], column, notes)
+    plot_ids, flights = (inputs.plot_ids, set(filter(None, inputs.dates.values()))) if inputs else ([], set())
+    hand = read_hand_counts(table, paths, plot_ids, column, notes, flights)
     if not (inputs and any(count.plot for count in hand)):
         named = {count.file for count in hand}
         notes += left_out([name for name in paths if name not in named], "count")
@@ -40,8 +42,8 @@ def against_counts(
         raise ImageError(listing(failures))
     counted = [(job, result) for job, result in zip(inputs.jobs, results, strict=True) if isinstance(result, Count)]
     found = {Path(str(result.file)).relative_to(root).as_posix(): result for _, result in counted}
-    tallies = {name: Tally.of(result) for name, result in found.items()}
-    mosaics = [(inputs.open_mosaic(job), result) for job, result in counted if job.is_mosaic]
+    tallies = {name: DatedTally.on(inputs.dates[Path(str(result.file))], result) for name, result in found.items()}
+    mosaics = [(inputs.mosaics[job.name], result) for job, result in counted if job.is_mosaic]
     plots = inputs.plot_rows(list(tallies.values()), mosaics, counter.model)[0]
 
     pairs = pair_counts(hand, ModelCounts(tallies, plots, found.__getitem__), in_field, notes)
@@ -51,7 +53,12 @@ def against_counts(
         own = vars(tallies[str(pair.picture)]) | {"file": pair.picture} if pair.plot is None else plots[pair.plot]
         area, name = (per_m2 and pair.area_m2) or 1, "file" if pair.plot is None else "plot"
         rows.append(
-            Comparison.row({name: str(own[name])}, rounded(pair.true / area), rounded(pair.counted / area), own)
+            Comparison.row(
+                {name: str(own[name])} | ({"date": own["date"] or ""} if inputs.is_a_season else {}),
+                rounded(pair.true / area),
+                rounded(pair.counted / area),
+                own,
+            )
         )
     true, model = (np.array([row[key] for row in rows], float) for key in ("true", "counted"))
     measures = {

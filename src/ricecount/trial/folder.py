@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -20,9 +21,12 @@ from ricecount.trial.records import FORMAT, Record, check_format, write_whole
 
 COUNTS, RECORDS, OVERLAYS = "counts.csv", "boxes", "overlays"
 PLOTS, POINTS, SUMMARY, MAPS, REPORT = "plots.csv", "photos.geojson", "summary.json", "maps", "report.html"
+SEASON, VARIETIES, TIDY, BREEDBASE = "season.csv", "varieties.csv", "tidy.csv", "breedbase.csv"
+DERIVED = (PLOTS, POINTS, SUMMARY, REPORT, SEASON, VARIETIES, TIDY, BREEDBASE)  # files that not every run has
 GEOPACKAGE, DENSITY_MAP = ".gpkg", ".density.tif"  # what follows a mosaic's name in `maps`
 CALIBRATION = "calibration"
 RUN = ".ricecount-run"  # the last run's pictures and plots, from which calibrating writes the tables again
+FIGURES = ".ricecount-figures"  # and what its report shows of them
 LOCK, UNFINISHED = ".ricecount-lock", ".ricecount-unfinished"
 LONGEST_NAME = 242  # bytes: with the longest ending, the 255 that file systems allow
 
@@ -65,17 +69,43 @@ class Folder:
         return (record.result for record in records if record)
 
     @contextmanager
-    def claimed(self, settings: dict[str, Any], pictures: Mapping[str, Path], also: Iterable[str]) -> Iterator[Path]:
+    def claimed(
+        self, settings: dict[str, Any], pictures: Mapping[str, Path], also: Iterable[str], renamed: Mapping[str, str]
+    ) -> Iterator[Path]:
         """Holds the folder for one run, and yields a place for its derived files.
 
         At the end they replace the last run's. `also` are the names of the outputs that not every run has.
+        `renamed` gives the names of the pictures that are kept from earlier runs, by those that they had.
         """
         self.root.mkdir(parents=True, exist_ok=True)
         with self.held():
-            index = self._claim(settings, pictures, set(also))
+            index = self._claim(settings, pictures, set(also), renamed)
             with self.scratch() as unfinished:
                 yield unfinished
                 self._publish(unfinished, index)
+
+    @contextmanager
+    def revised(self) -> Iterator[Path]:
+        """For whoever holds the folder: yields a place for derived files that then replace their namesakes."""
+        with self.scratch() as new:
+            yield new
+            index, names = self._index() or Index(), {path.name for path in new.iterdir()}
+            self._check_unused(added := names - {COUNTS, *index.also})
+            if added:
+                self._save(index.model_copy(update={"also": sorted({*index.also, *added})}))
+            for name in sorted(names):
+                (new / name).replace(self.root / name)
+
+    def found_among(self, names: Iterable[str], pictures: Iterable[Path]) -> dict[str, Path]:
+        """For stored names, the one of `pictures` that has the same file name and content."""
+        wanted, candidates = {name: Path(name).name for name in names}, defaultdict(list)
+        file_names = set(wanted.values())
+        for picture in pictures if wanted else ():
+            if picture.name in file_names:
+                candidates[picture.name].append(picture)
+        records = ((name, Record.read(self.record(name))) for name in wanted if wanted[name] in candidates)
+        found = {name: next(filter(record.is_of, candidates[wanted[name]]), None) for name, record in records if record}
+        return {name: picture for name, picture in found.items() if picture}
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -110,26 +140,35 @@ class Folder:
         except ValueError:  # the records tell what was counted, though not from where
             records = self.root / RECORDS
             names = (path.relative_to(records).as_posix().removesuffix(".json") for path in records.rglob("*.json"))
-            return Index(sources=dict.fromkeys(names, ""), also=[PLOTS, POINTS, SUMMARY, MAPS, REPORT])
+            return Index(sources=dict.fromkeys(names, ""), also=[*DERIVED, MAPS])
         check_format(index.settings)
         return index
 
-    def _claim(self, settings: dict[str, Any], pictures: Mapping[str, Path], also: set[str]) -> Index:
+    def _claim(
+        self, settings: dict[str, Any], pictures: Mapping[str, Path], also: set[str], renamed: Mapping[str, str]
+    ) -> Index:
         """Refuses a run that would overwrite other work, or sit beside results of other settings."""
         earlier, always = self._index(), {COUNTS, RECORDS, OVERLAYS}
         ours = always | set(earlier.also) if earlier else set()
         # A run that was killed while it wrote the index has left nothing else.
         is_begun = (self.root / RECORDS).is_dir() and not any((self.root / RECORDS).glob("[!.]*"))
-        for name in sorted((always | also) - ours - ({RECORDS} if is_begun else set())):
-            if (self.root / name).exists():
-                raise SettingError(f"{self.root / name} exists, and ricecount did not write it: choose another --out")
+        self._check_unused((always | also) - ours - ({RECORDS} if is_begun else set()))
         earlier, present = earlier or Index(), {name: path for name, path in pictures.items() if path.is_file()}
-        if other := self._other_work(earlier, settings, present):
+        places = {name: os.path.realpath(path) for name, path in present.items()}
+        moves = self._moves(earlier, present, places, renamed)
+        staying = {name: place for name, place in earlier.sources.items() if name not in moves}
+        others = {name: place for name, place in staying.items() if renamed.get(name) != name}
+        if other := self._other_work(earlier.model_copy(update={"sources": others}), settings, pictures, places):
             where = earlier.sources[other] or other
-            raise SettingError(f"{self.root} holds another run's results, for {where}: choose another --out")
+            raise SettingError(
+                f"{self.root} holds another run's results, for {where}: choose another --out. "
+                "To add a flight, give it a folder of its own and a date"
+            )
+        for old, new in moves.items():
+            self._move(old, new, has_maps=MAPS in earlier.also)
         index = Index(
             settings={"format": FORMAT} | settings,
-            sources=earlier.sources | {name: os.path.realpath(path) for name, path in present.items()},
+            sources=staying | {new: earlier.sources[old] for old, new in moves.items()} | places,
             also=sorted((ours | also) - always),
             folder=os.path.realpath(self.root),
         )
@@ -137,17 +176,53 @@ class Folder:
         write_whole(self.root / OVERLAYS / RESULTS_MARK, b"")  # so that overlays are never counted as photos
         return index
 
-    def _other_work(self, earlier: Index, settings: dict[str, Any], pictures: Mapping[str, Path]) -> str | None:
-        """The name of a record that is in this run's way."""
+    def _check_unused(self, names: Iterable[str]) -> None:
+        for name in sorted(names):
+            if (self.root / name).exists():
+                raise SettingError(f"{self.root / name} exists, and ricecount did not write it: choose another --out")
+
+    def _moves(
+        self, earlier: Index, pictures: Mapping[str, Path], places: Mapping[str, str], renamed: Mapping[str, str]
+    ) -> dict[str, str]:
+        """New names by the old, in a safe order. Names change when a flight widens the folder that all share."""
+        new = {path: name for name, path in pictures.items() if name not in earlier.sources}
+        left = [name for name in earlier.sources if name not in pictures and name not in renamed]
+        moves = {old: name for old, name in renamed.items() if old != name and old in earlier.sources}
+        for old, path in self.found_among(left, new).items():
+            then = self._places(earlier, old)
+            if places[new[path]] in then or not any(map(os.path.isfile, then)):
+                moves[old] = new[path]
+        taken, safe = set(earlier.sources), {}
+        for old, name in sorted(moves.items(), key=lambda move: -len(move[0])):
+            if name not in taken:
+                taken ^= {old, name}
+                safe[old] = name
+        return safe
+
+    def _move(self, old: str, new: str, has_maps: bool) -> None:
+        for path in self._maps(old) if has_maps else ():
+            path.unlink(missing_ok=True)
+        for place in (self.overlay, self.record):
+            place(new).parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                place(old).replace(place(new))
+
+    def _maps(self, name: str) -> list[Path]:
+        return [self.root / MAPS / f"{name}{end}" for end in (GEOPACKAGE, DENSITY_MAP)]
+
+    def _other_work(
+        self, earlier: Index, settings: dict[str, Any], pictures: Mapping[str, Path], places: Mapping[str, str]
+    ) -> str | None:
+        """The name of a record that is in this run's way. `places` are those of the pictures that are there."""
 
         def is_replaced(name: str) -> bool:
             record = Record.read(self.record(name))
             return record is not None and not record.is_of(pictures[name])
 
         def is_in_place(name: str) -> bool:
-            return os.path.realpath(pictures[name]) in self._places(earlier, name)
+            return places[name] == earlier.sources[name] or places[name] in self._places(earlier, name)
 
-        again = [name for name in earlier.sources if name in pictures]
+        again = [name for name in earlier.sources if name in places]
         # One changed file was edited. Where all have changed, another flight has taken the folder's name.
         if len(again) > 1 and all(map(is_replaced, again)):
             return again[0]
@@ -166,10 +241,9 @@ class Folder:
 
     def _publish(self, unfinished: Path, index: Index) -> None:
         """All old files go before a new one comes, so that a kill cannot leave some of each."""
-        old = [self.root / name for name in (COUNTS, PLOTS, POINTS, SUMMARY, REPORT) if name in (COUNTS, *index.also)]
-        old.insert(0, self.root / RUN)
+        old = [self.root / name for name in (RUN, FIGURES, COUNTS, *(name for name in DERIVED if name in index.also))]
         if MAPS in index.also:  # users keep their GIS projects there too
-            old += [self.root / MAPS / f"{name}{end}" for name in index.sources for end in (GEOPACKAGE, DENSITY_MAP)]
+            old += [path for name in index.sources for path in self._maps(name)]
         for path in old:
             path.unlink(missing_ok=True)
         written = {path.name for path in unfinished.iterdir()} | ({MAPS} & set(index.also))
@@ -177,7 +251,7 @@ class Folder:
             target = self.root / path.relative_to(unfinished)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
-        self._save(index.model_copy(update={"also": sorted(written - {COUNTS, RUN})}))
+        self._save(index.model_copy(update={"also": sorted(written - {COUNTS, RUN, FIGURES})}))
 
     def _save(self, index: Index) -> None:
         write_whole(self._index_file, json.dumps(index.model_dump()).encode())

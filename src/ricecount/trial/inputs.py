@@ -1,5 +1,6 @@
 """A run's pictures, plots and field book. They are checked before any counting, so that a mistake shows at once."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,9 +10,11 @@ from PIL.Image import DecompressionBombError
 
 from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
-from ricecount.counting.result import Count, Tally
+from ricecount.counting.result import Count
 from ricecount.errors import FieldError, ImageError, SettingError, some
 from ricecount.fields.book import Book, read_book
+from ricecount.fields.dating import DatedTally, Dating, undated_among
+from ricecount.fields.design import with_sowing_dates
 from ricecount.fields.photo_plots import PhotoPlots
 from ricecount.fields.regions import read_regions
 from ricecount.fields.rows import Row
@@ -19,6 +22,8 @@ from ricecount.images.camera import read_camera
 from ricecount.images.decoding import DAMAGE
 from ricecount.images.find import TIFF_SUFFIXES, gather_photos
 from ricecount.settings import Settings
+from ricecount.tables.dates import Order
+from ricecount.trial.earlier import Earlier, Flown, footprint_of
 
 if TYPE_CHECKING:
     from ricecount.fields.mosaic_plots import MosaicPlots, PlotCounts
@@ -41,51 +46,87 @@ class PlotFiles(Settings):
             raise SettingError("--book-column needs --book")
 
 
+class Dates(Settings):
+    date: datetime.date | str | None = None
+    date_order: Order | None = None
+
+
 class Inputs:
-    def __init__(self, paths: Sequence[Path], common: Options, files: PlotFiles, book: Book | None = None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        common: Options,
+        files: PlotFiles,
+        book: Book | None = None,
+        dates: Dates | None = None,
+        earlier: Earlier | None = None,
+    ) -> None:
         """`book` serves where `files` name no plots."""
-        self.pictures, self.notes = _without_bands(gather_photos(paths))
-        options = [common] * len(self.pictures)
+        given, self.notes = _without_bands(gather_photos(paths))
+        own = [common] * len(given)
         if files.regions:
-            options, notes = read_regions(files.regions, self.pictures, common)
+            own, notes = read_regions(files.regions, given, common)
             self.notes += notes
-        self.jobs = list(map(Job.of, self.pictures, options, strict=True))
+        book = read_book(files.book, files.book_column) if files.book else None if files.plots else book
+        dates = dates or Dates()
+        dating = Dating(paths, book, dates.date_order, expects_dates=bool(book or files.plots))
+        self.dates = dating.of(given, dates.date)  # of every picture, in their order
+        self.kept = {flown.path: flown for flown in earlier.beside(paths, self.dates)} if earlier else {}
+        options = dict(zip(given, own, strict=True))
+        if self.kept:
+            self.dates = dating.among(self.dates, {path: flown.date for path, flown in self.kept.items()})
+            options |= {p: f.options.model_copy(update={"min_score": common.min_score}) for p, f in self.kept.items()}
+        self.notes += dating.notes + undated_among(self.dates)
+        self.pictures = list(self.dates)
+        self.jobs = [Job.of(picture, options[picture]) for picture in self.pictures]
+        if book:
+            book = book.without_file_dates()
+            book = with_sowing_dates(book, dates.date_order) if self.is_a_season else book
+
         self.outlined: MosaicPlots | None = None
         self.photographed: PhotoPlots | None = None
-        book = read_book(files.book, files.book_column) if files.book else None if files.plots else book
+        self.columns = list(book.columns) if book else []  # those that the user's files add to a plot's row
         if files.plots:
             from ricecount.fields.mosaic_plots import MosaicPlots
             from ricecount.fields.outlines import read_outlines
 
-            if not self.has_mosaics:
+            if not any(job.is_mosaic for job in self.jobs):
                 raise FieldError(
                     "--plots needs a georeferenced orthomosaic; for photos of plots, use --book or --region"
                 )
             outlines = read_outlines(files.plots, files.plot_column, files.plot_layer)
-            self.outlined, mosaics = MosaicPlots(outlines, book, files.check_layout), []
-            for job in self.jobs:
-                with suppress(ImageError):  # counting will report it
-                    mosaics += [self.open_mosaic(job)] if job.is_mosaic else []
-            outlines.check_placed(mosaics)
+            self.outlined = MosaicPlots(outlines, book, files.check_layout)
+            self.columns += [name for name in outlines.fields if name not in self.columns]
             self.notes += self.outlined.notes
         elif book:
-            self.photographed = PhotoPlots(self.pictures, book)
+            self.photographed = PhotoPlots(self.dates, book)
             self.notes += self.photographed.notes
+        self.mosaics = self._open_mosaics()  # by file
+        if self.outlined:
+            self.outlined.outlines.check_placed(list(self.mosaics.values()))
 
     @property
-    def has_mosaics(self) -> bool:
-        return any(job.is_mosaic for job in self.jobs)
+    def is_a_season(self) -> bool:
+        return len(set(self.dates.values()) - {None}) > 1
 
     @property
     def plot_ids(self) -> list[str]:
         return self.outlined.ids if self.outlined else list(self.photographed.entries) if self.photographed else []
 
+    def flown(self, names: Sequence[str]) -> list[Flown]:
+        """The dated pictures, given the stored names of all."""
+        return [
+            Flown(name, path, day, job.options, footprint_of(self.mosaics.get(job.name)))
+            for name, (path, day), job in zip(names, self.dates.items(), self.jobs, strict=True)
+            if day
+        ]
+
     def plot_rows(
-        self, counts: Sequence[Tally], mosaics: Sequence[tuple[Mosaic, Count]], model: str
+        self, counts: Sequence[DatedTally], mosaics: Sequence[tuple[Mosaic, Count]], model: str
     ) -> tuple[list[Row], dict[str | None, PlotCounts]]:
         """With the plots of each mosaic, by its file."""
         if self.outlined:
-            return self.outlined.count(mosaics)
+            return self.outlined.count(mosaics, {tally.file: tally.date for tally in counts})
         return self.photographed.rows(counts, model) if self.photographed else [], {}
 
     def outlines_in(
@@ -101,9 +142,16 @@ class Inputs:
             for file, plots in shown.items()
         }
 
-    def open_mosaic(self, job: Job) -> Mosaic:
-        mosaic = job.open_mosaic()
-        return self.outlined.outlines.lend_crs(mosaic, job.options.gsd_mm) if self.outlined else mosaic
+    def _open_mosaics(self) -> dict[str | None, Mosaic]:
+        mosaics = {}
+        for picture, job in zip(self.pictures, self.jobs, strict=True):
+            if (flown := self.kept.get(picture)) and flown.footprint and not picture.is_file():
+                mosaics[job.name] = flown.absent_mosaic()
+            elif job.is_mosaic:
+                with suppress(ImageError):  # counting will report it
+                    mosaic, plots = job.open_mosaic(), self.outlined
+                    mosaics[job.name] = plots.outlines.lend_crs(mosaic, job.options.gsd_mm) if plots else mosaic
+        return mosaics
 
 
 def _without_bands(pictures: list[Path]) -> tuple[list[Path], list[str]]:

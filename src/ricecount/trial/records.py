@@ -3,7 +3,7 @@
 import json
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +81,8 @@ class StoredJob(Job):
     record: Path
     overlay: Path
     style: Style | None  # None: no overlay is wanted
+    is_mosaic: bool = field()  # as it was found for the run's inputs
+    may_be_absent: bool  # it is of an earlier flight
 
 
 def settings_of(counter: Counter, options: Options) -> dict[str, Any]:
@@ -98,29 +100,28 @@ def count_and_store(counter: Counter, job: StoredJob, spread: Spread) -> Count |
     """A stored count is used again if the file and all that made it are unchanged."""
     method, record = _method(counter, job), Record.read(job.record)
     if not job.source.is_file():
+        if record and job.may_be_absent:
+            return replace(record.result, file=job.name)
         return counter.attempt(job, spread)  # which names the cause; the record outlives its picture
     if record and {key: value for key, value in record.made_from.items() if key not in OF_THE_FILE} != method:
         record = None
-    if not (record and record.is_of(job.source)):
+    is_stored = record is not None and record.is_of(job.source)
+    if not (record and is_stored):
         identity, result = _identity(job.source), counter.attempt(job, spread)
         job.overlay.unlink(missing_ok=True)
         if isinstance(result, Failure):
             job.record.unlink(missing_ok=True)
             return result
         record = Record(result, method | identity, None)
-        stored = None
-    else:
-        stored = record.encode()
     result = replace(record.result, file=job.name)
     # On a larger mosaic, single panicles could not be seen.
     style = job.style if result.width * result.height <= MAX_PIXELS else None
     is_drawn = style is None or (style == record.overlay and job.overlay.is_file() and job.overlay.stat().st_size > 0)
     if not is_drawn:
         job.overlay.unlink(missing_ok=True)  # first, so that a kill leaves no overlay of another style than is named
-    data = replace(record, result=result, overlay=style or record.overlay).encode()
-    if data != stored:
-        write_whole(job.record, data)
-    result = Record.parse(data).result  # rounded as it is stored, so that a resumed run gives what a whole one does
+    if not (is_stored and record.result.file == job.name and style in (None, record.overlay)):
+        write_whole(job.record, data := replace(record, result=result, overlay=style or record.overlay).encode())
+        result = Record.parse(data).result  # rounded as it is stored, so that a resumed run gives what a whole one does
     if style and not is_drawn:
         write_whole(job.overlay, overlay_jpeg(job.picture(), result, style))
     return result

@@ -13,15 +13,21 @@ from ricecount.cores import Spread, map_in_threads
 from ricecount.counting.counter import Counter
 from ricecount.counting.jobs import for_each
 from ricecount.counting.options import Options
-from ricecount.counting.result import Count, Failure, Tally
+from ricecount.counting.result import Count, Failure
 from ricecount.errors import RicecountError, SettingError
+from ricecount.fields.dating import DatedTally
+from ricecount.fields.design import Design
 from ricecount.labels.prelabels import Format, write_prelabels
+from ricecount.results.figures import Figures
 from ricecount.results.overlay import Style
-from ricecount.trial.folder import MAPS, PLOTS, POINTS, RECORDS, REPORT, RUN, SUMMARY, Folder, stored_names
-from ricecount.trial.inputs import Inputs, PlotFiles
-from ricecount.trial.outputs import write_maps, write_tables
+from ricecount.settings import Settings
+from ricecount.trial.earlier import Earlier
+from ricecount.trial.folder import FIGURES, RECORDS, RUN, Folder, stored_names
+from ricecount.trial.inputs import Dates, Inputs, PlotFiles
+from ricecount.trial.outputs import outputs_for, write_maps, write_tables
 from ricecount.trial.records import StoredJob, count_and_store, settings_of, write_whole
 from ricecount.trial.summary import Summary
+from ricecount.trial.views import field_map, mosaic_views, photo_views
 
 PRELABELS = "prelabels"
 HAND_COUNTS = {False: "counts.record", True: "field-counts.record"}  # by whether they were made in the field
@@ -49,57 +55,62 @@ class Trial:
         labels: Format | None = None,
         spread: Spread = map_in_threads,
         progress: Progress = lambda result, total: None,
+        earlier_flights: bool = True,
         **more: Any,
     ) -> Summary:
-        """Counts what is not yet stored, and rewrites all that is derived. `more` are `Options` and `PlotFiles`."""
-        files = PlotFiles.of(**{name: more.pop(name) for name in PlotFiles.model_fields if name in more})
-        options = Options.of(**more)
+        """Counts what is not yet stored, and rewrites all that is derived.
+
+        `more` are `Options`, `PlotFiles`, `Dates` and `Design`. The folder's flights of other dates stay in its tables.
+        """
+        files, dates, design = _taken(PlotFiles, more), _taken(Dates, more), _taken(Design, more)
+        options, folder = Options.of(**more), self._folder
         if labels:
             self._check_labels_can_be_written(bool(options.region or files.regions))
-        inputs = Inputs([Path(paths)] if isinstance(paths, str | Path) else list(map(Path, paths)), options, files)
-        names = stored_names(inputs.pictures)
-        pictures, mosaics, found = list[Tally | Failure](), {}, {}
+        settings = settings_of(counter, options)
+        earlier = Earlier(folder, settings, earlier_flights) if folder else None
+        given = [Path(paths)] if isinstance(paths, str | Path) else list(map(Path, paths))
+        inputs = Inputs(given, options, files, dates=dates, earlier=earlier)
+        design.columns(inputs.columns)  # which refuses those that are not there
+        sources = dict(zip(stored_names(inputs.pictures), inputs.pictures, strict=True))
+        pictures, mosaics, found = dict[str, DatedTally | Failure](), {}, {}
         with ExitStack() as stack:
-            if folder := self._folder:
-                sources = dict(zip(names, inputs.pictures, strict=True))
-                claim = folder.claimed(settings_of(counter, options), sources, _outputs_for(inputs))
-                derived = stack.enter_context(claim)
-                jobs = (
-                    StoredJob(
-                        job.name, path.absolute(), job.options, folder.record(name), folder.overlay(name), overlays
-                    )
-                    for job, (name, path) in zip(inputs.jobs, sources.items(), strict=True)
-                )
+            if folder and earlier:
+                renamed = {inputs.kept[path].name: name for name, path in sources.items() if path in inputs.kept}
+                derived = stack.enter_context(folder.claimed(settings, sources, outputs_for(inputs, design), renamed))
+                earlier.replace_with(inputs.flown(list(sources)))
+                jobs = _stored_jobs(folder, inputs, list(sources), overlays)
                 results = for_each(partial(count_and_store, counter), jobs, spread)
             else:
                 results = for_each(counter.attempt, inputs.jobs, spread)
             # Closed before the folder is let go, so that no thread writes into it afterwards.
-            for result, job, name in zip(stack.enter_context(closing(results)), inputs.jobs, names, strict=True):
-                pictures.append(Tally.of(result) if isinstance(result, Count) else result)
-                if isinstance(result, Count) and job.is_mosaic:
-                    mosaics[name] = inputs.open_mosaic(job), result
-                if isinstance(result, Count) and labels:
-                    found[Path(str(result.file))] = result.detections
-                progress(result, len(names))
+            for result, (name, path) in zip(stack.enter_context(closing(results)), sources.items(), strict=True):
+                pictures[name] = DatedTally.on(inputs.dates[path], result) if isinstance(result, Count) else result
+                if isinstance(result, Count) and result.file in inputs.mosaics:
+                    mosaics[name] = inputs.mosaics[result.file], result
+                if isinstance(result, Count) and labels and path not in inputs.kept:
+                    found[path] = result.detections
+                progress(result, len(sources))
 
-            counts = [picture for picture in pictures if isinstance(picture, Tally)]
+            counts = [picture for picture in pictures.values() if isinstance(picture, DatedTally)]
             rows, shown = inputs.plot_rows(counts, list(mosaics.values()), counter.model)
-            outlines, by_name = inputs.outlines_in(rows, shown), dict(zip(names, pictures, strict=True))
+            outlines = inputs.outlines_in(rows, shown)
             summary = Summary(
                 counter.model,
-                by_name,
+                pictures,
                 rows,
                 inputs.notes,
-                {name: outlines[str(picture.file)] for name, picture in by_name.items() if picture.file in outlines},
+                {name: outlines[str(picture.file)] for name, picture in pictures.items() if picture.file in outlines},
                 counter.trained_on,
+                design,
                 {file: plots.rows for file, plots in shown.items()},
             )
             if folder:
                 write_whole(derived / RUN, summary.encode())
-                if mosaics:
-                    write_maps(derived, mosaics, shown, summary.notes)
+                views = photo_views(folder, summary) | mosaic_views(rows, mosaics.values(), shown)
+                figures = Figures.of(rows, views, field_map(inputs), write_maps(derived, mosaics, shown))
+                write_whole(derived / FIGURES, figures.encode())
                 summary = _calibrated_again(folder, summary)
-                write_tables(derived, summary)
+                write_tables(derived, summary, figures)
                 if labels and found:
                     write_prelabels(folder.root / PRELABELS, found, labels)
         return summary
@@ -128,17 +139,15 @@ class Trial:
             raise SettingError("--column and --in-field need --counts")
         if not 0.1 <= precision <= 100:
             raise SettingError(f"the precision must be from 0.1 to 100 percent, not {precision:g}")
-        with self._last_run() as (folder, summary), folder.scratch() as new:
+        with self._last_run() as (folder, summary), folder.revised() as new:
             tables, notes = _hand_counts(folder), list(summary.notes)
             if counts:
-                plots = dict.fromkeys(row["plot"] for row in summary.plots)
-                tables[in_field] = read_hand_counts(Path(counts), summary.pictures, plots, column, notes)
+                plots, days = dict.fromkeys(row["plot"] for row in summary.plots), summary.dates
+                tables[in_field] = read_hand_counts(Path(counts), summary.pictures, plots, column, notes, days)
             summary = calibrated(folder, replace(summary, notes=notes), tables[False], tables[True], precision)
             if counts:
                 write_whole(folder.calibration / HAND_COUNTS[in_field], HandCounts(counts=tables[in_field]).encode())
-            write_tables(new, summary)
-            for path in sorted(new.iterdir()):
-                path.replace(folder.root / path.name)
+            write_tables(new, summary, Figures.read(folder.root / FIGURES))
         return summary
 
     @contextmanager
@@ -157,6 +166,19 @@ class Trial:
             raise SettingError(f"{target} exists and may hold corrections: move it away, or choose another --out")
 
 
+def _stored_jobs(folder: Folder, inputs: Inputs, names: Sequence[str], style: Style | None) -> Iterator[StoredJob]:
+    for job, name, path in zip(inputs.jobs, names, inputs.pictures, strict=True):
+        record, overlay = folder.record(name), folder.overlay(name)
+        yield StoredJob(
+            job.name, path.absolute(), job.options, record, overlay, style, job.is_mosaic, path in inputs.kept
+        )
+
+
+def _taken[Kind: Settings](kind: type[Kind], given: dict[str, Any]) -> Kind:
+    """Takes its keys out of `given`."""
+    return kind.of(**{name: given.pop(name) for name in kind.model_fields if name in given})
+
+
 def _hand_counts(folder: Folder) -> dict[bool, list[HandCount]]:
     return {in_field: HandCounts.read(folder.calibration / name).counts for in_field, name in HAND_COUNTS.items()}
 
@@ -172,8 +194,3 @@ def _calibrated_again(folder: Folder, summary: Summary) -> Summary:
         return calibrated(folder, summary, tables[False], tables[True], PRECISION)
     except (RicecountError, OSError) as error:
         return replace(summary, notes=[*summary.notes, f"the counts are not calibrated: {error}"])
-
-
-def _outputs_for(inputs: Inputs) -> list[str]:
-    has_plots = inputs.outlined or inputs.photographed
-    return [POINTS, SUMMARY, *([PLOTS] if has_plots else []), *([MAPS, REPORT] if inputs.has_mosaics else [])]
