@@ -1,5 +1,6 @@
 """A simulated trial whose varieties, heading dates and plateaus are known, for tests and benchmarks."""
 
+import warnings
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -53,3 +54,30 @@ def simulate_trial(seed, varieties=20, blocks=3, flights=20, every=3, noise=0.08
     counted = rng.poisson(2 * true * rng.lognormal(-(noise**2) / 2, noise, true.shape) + 0.5) / 2
     counted = np.where(rng.random(true.shape) < faults, rng.uniform(0, 1.5 * plateau, true.shape).round(), counted)
     return Simulated(variety, block, means, heading, width, plots["plateau"], dates, counted)
+
+
+def by_statsmodels(values, variety, block):
+    """Least-squares means with their standard errors, in the varieties' order, and a plot's repeatability by REML."""
+    import pandas as pd
+    import statsmodels.formula.api as smf
+
+    data = pd.DataFrame({"y": values, "variety": variety, "block": block}).dropna()
+    fixed, varieties = smf.ols("y ~ 0 + C(variety) + C(block, Sum)", data).fit(), data.variety.nunique()
+    with warnings.catch_warnings(action="ignore"):  # of variances near 0
+        mixed = smf.mixedlm("y ~ C(block)", data, groups="variety").fit(reml=True, method="powell", ftol=1e-10)
+    between = mixed.cov_re.iloc[0, 0]
+    return fixed.params.to_numpy()[:varieties], fixed.bse.to_numpy()[:varieties], between / (between + mixed.scale)
+
+
+def coverage(trial, analysis):
+    """For each kind of 95% interval, whether each of them holds the truth."""
+    curves, held = analysis.season.curves, {}
+    for stage, (day, low, high) in ((stage, days.T) for stage, days in curves.stages.items()):
+        true = trial.heading + trial.width * np.log(stage / (1 - stage))
+        held[f"heading_{100 * stage:.0f}"] = ((low <= true) & (true <= high))[np.isfinite(day)]
+    held["plateau"] = (np.abs(curves.plateau - trial.plateau) <= curves.plateau_margin)[np.isfinite(curves.plateau)]
+    for trait, true in trial.means.items():
+        found = analysis.comparisons[trait]
+        errors = found.means.values - true[[int(name[1:]) for name in found.varieties]]
+        held[f"variety_{trait}"] = np.abs(errors) <= found.means.margins
+    return held

@@ -1,8 +1,8 @@
 """A curve through each plot's counts, which says when it headed and how many panicles it came to.
 
-It is a logistic rise, which may sink again as ripe panicles droop out of sight. All plots share one grid of such
-curves, so a trial is fitted with a few matrix products and no fit can fail to converge. A plot's posterior over that
-grid gives its intervals.
+It is a logistic rise, which may sink again as ripe panicles droop out of sight. Every curve of a grid is weighed
+against the counts, and the grid narrows to those that fit. So no fit can fail to converge or be trapped by an outlier,
+and the posterior gives the intervals.
 """
 
 import math
@@ -11,24 +11,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from ricecount.detections import Array
-from ricecount.fields.student import student_t
 
 STAGES = (0.1, 0.5, 0.8)
-BEYOND = 15  # days before and after the flights that a midpoint may lie
-WIDTHS = np.geomspace(0.6, 6.6, 9)  # days; from 10 to 80% takes 3.6 widths
-USUAL_WIDTH, WIDTH_SPREAD = 2.0, 0.45  # of a log-normal prior: a plot heads in about a week
-SINKING = {0.0: 0.9, 0.006: 0.05, 0.014: 0.03, 0.028: 0.02}  # shares lost a day, with their prior probabilities
-SINKS_FROM = 10  # days after the midpoint
-STEP, COARSE_STEP, MOST_MIDPOINTS = 1 / 3, 1, 360  # days between midpoints: in the last round, and in the others
-ROUNDS, PLOTS_AT_ONCE = 4, 100
 
-BARE_NOISE = 0.3  # before heading, as a share of the noise on the plateau
-USUAL_NOISE, LEAST_NOISE = 0.1, 0.01  # as shares of the plateau
+BEYOND = 15  # days before and after the flights that a midpoint may lie
+USUAL_WIDTH, WIDTH_SPREAD = 2.0, 0.45  # days, and a log-normal prior's spread; 10 to 80% takes 3.6 widths
+SINKING = {0.0: 0.92, 0.01: 0.05, 0.025: 0.03}  # shares lost a day, with their prior probabilities
+MOST_GROWTH = 2  # times the highest count, for a plateau that the flights have not reached
+SINKS_FROM = 10  # days after the midpoint
+GRIDS = ((48, 3, 6), (14, 3, 7), (16, 7, 9))  # how many midpoints, widths and heights each round tries
+LEFT_OUT = 0.001  # of the posterior, at each end of the next round's range
+
+# Noise is a share of the plateau, and follows Student's t with five degrees of freedom.
+FIRST_NOISE, USUAL_NOISE, LEAST_NOISE = 0.25, 0.12, 0.03
+BARE_VARIANCE = 0.05  # before heading, as a share of that on the plateau
 TRIALS_SAY = 6  # how many flights' worth the whole trial's noise counts in a plot's
-OUTLIER = 4.685  # standard deviations, for Tukey's biweight
-SPREAD_OF_MEDIAN = 1.4826
+BLIND, WILD = 0.1, 0.02  # the chances that a picture shows no panicles to the model, and that its count is anything
 
 FEWEST_DATES, FEWEST_PANICLES = 3, 5
+BARE = 0.15  # of the usual plot's highest count: less may be leaves that were taken for panicles
 LEVELLED = 0.9  # of the plateau
 SURE = 0.75  # the probability that the flights span a stage
 WIDEST = 28  # days, of a heading date's interval
@@ -46,133 +47,165 @@ class Curves:
 
     def headed_by(self, days: Array) -> Array:
         """The share of each plot."""
-        return _shares(days, self.shapes * (1, 1, 0))
+        return _share(days - self.shapes[:, :1], self.shapes[:, 1:2], 0)
 
     def of_plot(self, plot: int, days: Array) -> Array:
-        return np.asarray(self.plateau[plot] * _shares(days, self.shapes[[plot]])[0])
+        midpoint, width, sinking = self.shapes[plot]
+        return np.asarray(self.plateau[plot] * _share(days - midpoint, width, sinking))
 
 
-class _Grid:
-    def __init__(self, days: Array, step: float) -> None:
-        count = min(math.ceil((days[-1] - days[0] + 2 * BEYOND) / step), MOST_MIDPOINTS)
-        midpoints, self.step = np.linspace(days[0] - BEYOND, days[-1] + BEYOND, count, retstep=True)
-        self.shapes = np.stack(np.meshgrid(midpoints, WIDTHS, list(SINKING), indexing="ij"), -1).reshape(-1, 3)
-        self.shares = _shares(days, self.shapes)  # [curves, flights]
-        of_width = -((np.log(self.shapes[:, 1] / USUAL_WIDTH) / WIDTH_SPREAD) ** 2) / 2
-        self.log_prior = of_width + np.resize(np.log(list(SINKING.values())), len(self.shapes))
+@dataclass(frozen=True)
+class _Posterior:
+    midpoints: Array  # [plots, M]
+    widths: Array  # [W]
+    heights: Array  # [plots, H]
+    chances: Array  # [plots, M, W, sinking, H]
 
-    def posterior(self, values: Array, weights: Array, noise: Array, freedom: Array) -> tuple[Array, Array, Array]:
-        """For each plot and curve: its probability, its height, and that height's variance.
+    def of_axis(self, axis: int) -> Array:
+        return np.asarray(self.chances.sum(axis=tuple({1, 2, 3, 4} - {axis})))
 
-        `noise` is the sum of squares that the trial adds to each plot's, and `freedom` includes its flights.
-        """
-        products, norms = (weights * values) @ self.shares.T, weights @ (self.shares**2).T + 1e-9
-        heights = products / norms
-        squares = ((weights * values**2).sum(axis=1) + noise)[:, None] - heights * products
-        belief = self.log_prior - freedom[:, None] / 2 * np.log(squares.clip(1e-12))
-        belief = np.exp(belief - belief.max(axis=1, keepdims=True))
-        return belief / belief.sum(axis=1, keepdims=True), heights, squares / freedom[:, None] / norms
+    @property
+    def shapes(self) -> Array:
+        axes = (self.midpoints, self.widths, np.array(list(SINKING)))
+        return np.column_stack([(self.of_axis(axis) * values).sum(axis=1) for axis, values in enumerate(axes, 1)])
+
+    @property
+    def height(self) -> Array:
+        return np.asarray((self.of_axis(4) * self.heights).sum(axis=1))
+
+    def day_of(self, share: float) -> tuple[Array, Array]:
+        """The days on which each plot may reach it, and their chances."""
+        days = self.midpoints[..., None] + self.widths * math.log(share / (1 - share))
+        return days.reshape(len(days), -1), self.chances.sum(axis=(3, 4)).reshape(len(days), -1)
+
+    def chance_by(self, share: float, day: Array) -> Array:
+        days, chances = self.day_of(share)
+        return np.asarray((chances * (days <= day[:, None])).sum(axis=1))
+
+    def interval_of(self, share: float) -> Array:
+        """The mean day, and its 95% interval."""
+        days, chances = self.day_of(share)
+        return np.column_stack([(days * chances).sum(axis=1), _range(days, chances, 0.025)])
 
 
 def fit_curves(days: Array, values: Array, weights: Array) -> Curves:
     """`values` and `weights` are [plots, flights]; a weight of 0 leaves its value out. `days` are in order."""
-    values, parts = (
-        np.where(weights > 0, values, 0),
-        [slice(n, n + PLOTS_AT_ONCE) for n in range(0, len(values), PLOTS_AT_ONCE)],
-    )
-    expected = np.array([_rising(days, own, weight > 0) for own, weight in zip(values, weights, strict=True)])
-    coarse, fine = _Grid(days, COARSE_STEP), _Grid(days, STEP)
-    for _ in range(ROUNDS):
-        robust, noise, freedom = _reweighted(values, weights, expected)
-        for part in parts:
-            chances, heights, _ = coarse.posterior(values[part], robust[part], noise[part], freedom[part])
-            expected[part] = (chances * heights) @ coarse.shares
-    robust, noise, freedom = _reweighted(values, weights, expected)
-    found = [_summarised(fine, days, values[part], robust[part], noise[part], freedom[part]) for part in parts]
-    shapes, plateau, margin, stages, is_spanned, has_levelled = map(np.concatenate, zip(*found, strict=True))
+    values, is_used = np.where(weights > 0, values, 0), weights > 0
+    found = _posterior(days - days[0], values, weights)
+    first = np.where(is_used, days, days[-1]).min(axis=1) - days[0]
+    last = np.where(is_used, days, days[0]).max(axis=1) - days[0]
+    shapes, stages = found.shapes + np.array([days[0], 0, 0]), {s: found.interval_of(s) + days[0] for s in STAGES}
+    is_spanned = {stage: found.chance_by(stage, first) <= 1 - SURE for stage in STAGES}
 
-    dates = np.array([len(set(days[own > 0])) for own in weights])
-    is_bare, is_few = expected.max(axis=1) < FEWEST_PANICLES, dates < FEWEST_DATES
-    has_plateau = has_levelled & ~is_bare & (dates > 1)
-    is_vague = stages[:, 1, 2] - stages[:, 1, 1] > WIDEST
-    is_known = is_spanned & (has_plateau & ~is_few & ~is_vague)[:, None]
+    dates, highest = np.array([len(set(days[own])) for own in is_used]), values.max(axis=1)
+    is_bare = highest < max(FEWEST_PANICLES, BARE * np.median(highest))
+    has_levelled = (found.chance_by(LEVELLED, last) >= SURE) & ((is_used & (days > shapes[:, :1])).sum(axis=1) > 1)
+    has_plateau, is_vague = has_levelled & ~is_bare & (dates > 1), np.ptp(stages[0.5], axis=1) > WIDEST
+    has_heading = has_plateau & (dates >= FEWEST_DATES) & is_spanned[0.5] & ~is_vague
     reasons = {
         "it has no count": dates == 0,
         "it has hardly any panicles, on any date": is_bare,
-        f"it was counted on fewer than {FEWEST_DATES} dates": is_few,
+        f"it was counted on fewer than {FEWEST_DATES} dates": dates < FEWEST_DATES,
         "the flights end before its count levels off": ~has_levelled,
-        "it was already heading at the first flight": ~is_spanned[:, 1],
+        "it was already heading at the first flight": ~is_spanned[0.5],
         "the flights are too far apart, or the counts too uneven": is_vague,
-        "its heading began before the first flight": ~is_spanned[:, 0],
+        "its heading may have begun before the first flight": ~is_spanned[0.1],
     }
+    spread = np.sqrt((found.of_axis(4) * (found.heights - found.height[:, None]) ** 2).sum(axis=1))
     return Curves(
         shapes,
-        np.where(has_plateau, plateau, np.nan),
-        margin,
-        {stage: np.where(is_known[:, [n]], stages[:, n], np.nan) for n, stage in enumerate(STAGES)},
+        np.where(has_plateau, found.height, np.nan),
+        2 * spread,
+        {stage: np.where((has_heading & is_spanned[stage])[:, None], stages[stage], np.nan) for stage in STAGES},
         np.select(list(reasons.values()), list(reasons), "").tolist(),
     )
 
 
-def _shares(days: Array, shapes: Array) -> Array:
-    """Of the plateau, for each shape and day."""
-    midpoint, width, sinking = shapes.T[..., None]
-    after = days - midpoint
+def _posterior(days: Array, values: Array, weights: Array) -> _Posterior:
+    """`days` count from the first flight. Each round takes its ranges, and the size of the noise, from the last."""
+    ranked = np.sort(values, axis=1).clip(1)
+    midpoints = np.tile([-BEYOND, days[-1] + BEYOND], (len(values), 1))
+    heights = np.column_stack([np.maximum(0.5 * ranked[:, -2], 0.2 * ranked[:, -1]), MOST_GROWTH * ranked[:, -1]])
+    noise, height = np.full(len(values), FIRST_NOISE), np.sqrt(ranked[:, -1] * ranked[:, -2].clip(ranked[:, -1] / 4))
+    for midpoint_steps, width_steps, height_steps in GRIDS:
+        reach = 2.5 * WIDTH_SPREAD * (1 - 1 / width_steps)
+        widths = USUAL_WIDTH * np.exp(np.linspace(-reach, reach, width_steps))
+        midpoints = np.linspace(*midpoints.T, midpoint_steps, axis=1)
+        heights = np.geomspace(*heights.T, height_steps, axis=1)
+        chances = [
+            _chances(
+                days[used],
+                values[n, used] / height[n],
+                own[used],
+                noise[n],
+                midpoints[n],
+                widths,
+                heights[n] / height[n],
+            )
+            for n, (own, used) in enumerate(zip(weights, weights > 0, strict=True))
+        ]
+        found = _Posterior(midpoints, widths, heights, np.array(chances))
+        midpoints = _narrowed(midpoints, found.of_axis(1)).clip(-BEYOND, days[-1] + BEYOND)
+        heights, height = np.exp(_narrowed(np.log(heights), found.of_axis(4))), found.height
+        midpoint, width, sinking = found.shapes.T[..., None]
+        noise = _noise(values / height[:, None], weights, _share(days - midpoint, width, sinking))
+    return found
+
+
+def _chances(
+    days: Array, values: Array, weights: Array, noise: float, midpoints: Array, widths: Array, heights: Array
+) -> Array:
+    """Of each curve for one plot, as in a `_Posterior`. Values and heights are in units of about its plateau."""
+    sinking = np.array(list(SINKING))
+    prior = -((np.log(widths / USUAL_WIDTH) / WIDTH_SPREAD) ** 2)[:, None] / 2 + np.log(list(SINKING.values()))
+    faults = BLIND * _t_density(values, noise * _spread(np.zeros(1))) + WILD
+    # Single precision halves the time.
+    after, widths, sinking, heights, values, weights, faults = (
+        each.astype(np.float32)
+        for each in (days - midpoints[:, None], widths, sinking, heights, values, weights, faults)
+    )
+    shares = _share(after[:, None, None], widths[:, None, None], sinking[:, None])
+    expected = shares[..., None, :] * heights[:, None]  # [M, W, sinking, H, flights]
+    belief = np.log(_t_density(values - expected, float(noise) * _spread(expected)) + faults) @ weights
+    chances = np.exp(belief + prior[..., None] - belief.max())
+    return np.asarray(chances / chances.sum(), np.float32)
+
+
+def _share(after: Array, width: Array, sinking: Array | float) -> Array:
+    """Of the plateau, so many days after the midpoint."""
     return np.asarray((0.5 + 0.5 * np.tanh(after / width / 2)) * np.exp(-sinking * (after - SINKS_FROM).clip(0)))
 
 
-def _rising(days: Array, values: Array, is_used: Array) -> Array:
-    """A first guess that no single flight can move: the highest median of three so far."""
-    if is_used.sum() < FEWEST_DATES:
-        return values
-    own = values[is_used]
-    medians = np.sort([np.r_[own[0], own[:-1]], own, np.r_[own[1:], own[-1]]], axis=0)[1]
-    return np.asarray(np.interp(days, days[is_used], np.maximum.accumulate(medians)))
+def _spread(share: Array) -> Array:
+    """Of a count, against that on the plateau."""
+    return np.asarray(np.sqrt(BARE_VARIANCE + (1 - BARE_VARIANCE) * share))
 
 
-def _reweighted(values: Array, weights: Array, expected: Array) -> tuple[Array, Array, Array]:
-    """Weights that allow for the noise to expect and pass over outliers; and what `posterior` takes beside them."""
-    height = expected.max(axis=1, keepdims=True).clip(1)
-    weights = weights / (BARE_NOISE + (1 - BARE_NOISE) * (expected / height).clip(0)) ** 2
+def _t_density(error: Array, spread: Array) -> Array:
+    base = 1 + error * error * (0.2 / spread**2)
+    return np.asarray((0.38 / spread) / (base * base * base))
+
+
+def _noise(values: Array, weights: Array, expected: Array) -> Array:
+    """Each plot's, drawn towards the trial's. `values` and `expected` are shares of the plateau."""
     # Before heading most counts are exactly 0, which says nothing of the noise after it.
-    telling = (weights > 0) & (expected > STAGES[0] * height)
-    errors = np.abs(values - expected) * np.sqrt(weights) / height
+    telling = (weights > 0) & (expected > STAGES[0])
     flights = telling.sum(axis=1, keepdims=True)
-    # A curve passes closer to its own few points than to the truth.
-    free = (flights - 2).clip(0)
-    spread = np.ma.array(errors * np.sqrt(flights / free.clip(1)), mask=~telling | (free == 0)) * SPREAD_OF_MEDIAN
-    trial = np.append(spread.compressed(), [USUAL_NOISE] * TRIALS_SAY)
-    usual = max(float(np.median(trial)), LEAST_NOISE)
-    own = np.ma.median(spread, axis=1).filled(0)[:, None]
-    scale = np.sqrt((free * own**2 + TRIALS_SAY * usual**2) / (free + TRIALS_SAY))
-    kept = (1 - (errors / scale / OUTLIER).clip(max=1) ** 2) ** 2
-    freedom = (((kept > 0) & telling).sum(axis=1) - 1).clip(0) + TRIALS_SAY
-    return weights * kept, TRIALS_SAY * (usual * height[:, 0]) ** 2, freedom
+    free = (flights - 1.5).clip(0)  # a curve passes closer to its own few counts than to the truth
+    errors = np.abs(values - expected) / _spread(expected) * np.sqrt(flights / free.clip(0.5))
+    spreads = np.ma.array(errors / 0.727, mask=~telling | (free == 0))  # the median size of Student's t
+    usual = np.median(np.append(spreads.compressed(), [USUAL_NOISE] * TRIALS_SAY))
+    own, free = np.ma.median(spreads, axis=1).filled(0), free[:, 0]
+    return np.asarray(np.sqrt((free * own**2 + TRIALS_SAY * usual**2) / (free + TRIALS_SAY)).clip(LEAST_NOISE))
 
 
-def _summarised(
-    grid: _Grid, days: Array, values: Array, weights: Array, noise: Array, freedom: Array
-) -> tuple[Array, ...]:
-    """Each plot's shape, plateau, margin and stages [3, 3]; whether the flights span each, and reach the plateau."""
-    chances, heights, variances = grid.posterior(values, weights, noise, freedom)
-    first, last = (np.where(weights > 0, days, days[-1 - end]) for end in (0, -1))
-    first, last = first.min(axis=1, keepdims=True), last.max(axis=1, keepdims=True)
+def _range(values: Array, chances: Array, left_out: float) -> Array:
+    """For each row, the values that leave out so much at each end."""
+    order = np.argsort(values, axis=1)
+    reached = np.take_along_axis(chances, order, 1).cumsum(axis=1)
+    ends = np.column_stack([(reached < share).sum(axis=1) for share in (left_out, 1 - left_out)])
+    return np.take_along_axis(np.take_along_axis(values, order, 1), ends, 1)
 
-    def day_of(share: float) -> Array:
-        return np.asarray(grid.shapes[:, 0] + grid.shapes[:, 1] * math.log(share / (1 - share)))
 
-    # The flights cannot show how high a curve would go that is still rising at the last of them.
-    has_levelled = (chances * (day_of(LEVELLED) <= last)).sum(axis=1) >= 0.5
-    chances = chances * np.where(day_of(0.5) <= last, 1, 1e-12)
-    chances /= chances.sum(axis=1, keepdims=True)
-    plateau = (chances * heights).sum(axis=1)
-    variance = (chances * (variances + (heights - plateau[:, None]) ** 2)).sum(axis=1)
-    stages, is_spanned = [], []
-    for stage in map(day_of, STAGES):
-        order = np.argsort(stage)
-        reached = chances[:, order].cumsum(axis=1)
-        found = np.column_stack([stage[order][(reached < share).sum(axis=1)] for share in (0.5, 0.025, 0.975)])
-        stages.append(found + grid.step * np.array([0, -0.5, 0.5]))
-        is_spanned.append((chances * (stage >= first)).sum(axis=1) >= SURE)
-    margin = student_t(freedom) * np.sqrt(variance)
-    return chances @ grid.shapes, plateau, margin, np.stack(stages, 1), np.stack(is_spanned, 1), has_levelled
+def _narrowed(tried: Array, chances: Array) -> Array:
+    return np.asarray(_range(tried, chances, LEFT_OUT) + (tried[:, 1:2] - tried[:, :1]) * (-0.75, 0.75))

@@ -21,7 +21,7 @@ from ricecount.fields.rows import Row, is_covered
 PlotView = Callable[[int], bytes]
 
 ALL_PICTURES = 4500  # pixels: the side of a square that they would fill, which keeps the report near 10 MB
-SMALLEST_PICTURE, LARGEST_PICTURE = 160, 900
+SMALLEST_PICTURE, LARGEST_PICTURE = 100, 900
 MOST_CELLS = 200_000  # of all heat maps together
 
 

@@ -1,5 +1,6 @@
 """A small picture of a plot for the report, with its outline and a dot on each panicle."""
 
+import io
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from PIL import Image, ImageDraw
 from ricecount.counting.density import frame_of
 from ricecount.counting.result import Count
 from ricecount.detections import Array, Detections
-from ricecount.images.photo import Photo, encode_jpeg
+from ricecount.images.photo import Photo
 from ricecount.images.windows import Window
 from ricecount.results.overlay import WHITE, draw_dots
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from ricecount.images.mosaic import Mosaic
 
 QUALITY = 70
-SHORTEST_DOTTED = 7  # pixels: dots would hide shorter panicles
+SHORTEST_DOTTED = 12  # pixels: dots would hide shorter panicles
 
 
 def view_in_photo(path: Path, result: Count, longest: int) -> bytes:
@@ -49,4 +50,5 @@ def marked_jpeg(pixels: Array, outline: Any, found: Detections) -> bytes:
         draw_dots(picture, found)
     for ring in shapely.get_rings(shapely.get_parts(outline)):
         ImageDraw.Draw(picture).line(shapely.get_coordinates(ring).ravel().tolist(), WHITE, 2)
-    return encode_jpeg(picture, QUALITY)
+    picture.save(file := io.BytesIO(), "JPEG", quality=QUALITY, optimize=True)
+    return file.getvalue()
