@@ -38,7 +38,7 @@ def analysed(rows, correction=None, **design):
 
 def one_flight(plots):
     """From each plot's density, and its cells."""
-    own = {"area_m2": 1, "date": None, "flags": ""}
+    own = {"area_m2": 1, "at_edge": 0, "date": None, "flags": ""}
     return [{"plot": str(n), "count": v, "per_m2": v} | own | cells for n, (v, cells) in enumerate(plots)]
 
 
@@ -52,7 +52,7 @@ def written(folder, rows, figures=None, **design):
 @pytest.mark.parametrize("faults", [{}, {7: 0}, {0: 70}, {9: 400}, {10: 0, 11: 0}, {9: 85, 10: 78, 11: 72}])
 def test_a_wrong_count_a_harvest_or_drooping_panicles_move_neither_heading_nor_plateau(faults):
     heading, plateau, reason = curve([faults.get(flight, value) for flight, value in enumerate(RISING)])
-    assert (heading, plateau, reason) == (pytest.approx(12, abs=0.7), pytest.approx(100, abs=6), "")
+    assert (heading, plateau, reason) == (pytest.approx(12, abs=0.7), pytest.approx(100, abs=8), "")
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ def fit_curves(days: Array, values: Array, weights: Array) -> Curves:
     has_plateau, is_vague = has_levelled & ~is_bare & (dates > 1), np.ptp(stages[0.5], axis=1) > WIDEST
     has_heading = has_plateau & (dates >= FEWEST_DATES) & is_spanned[0.5] & ~is_vague
     reasons = {
-        "it has no count": dates == 0,
+        "no flight counted enough of it": dates == 0,
         "it has hardly any panicles, on any date": is_bare,
         f"it was counted on fewer than {FEWEST_DATES} dates": dates < FEWEST_DATES,
         "the flights end before its count levels off": ~has_levelled,

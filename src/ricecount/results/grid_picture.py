@@ -1,6 +1,7 @@
 """A grid of plots drawn on its mosaic, to see that they fit and which variety each got."""
 
 import math
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import shapely
 from PIL import Image, ImageDraw, ImageFont
 
 from ricecount.fields.grid import Grid
+from ricecount.fields.numbering import GridPlot
 from ricecount.images.mosaic import Mosaic
 from ricecount.images.photo import encode_jpeg
 from ricecount.images.windows import Window
@@ -15,7 +17,7 @@ from ricecount.results.overlay import FOUND, WHITE
 
 MARGIN = 0.06  # of the grid's longer side
 PLOT_PIXELS, SHORTEST, LONGEST = 90, 1600, 8000  # across a plot if they can be had, and along the picture
-SMALLEST_LETTER, LARGEST_LETTER = 8, 40
+SMALLEST_LETTER, LARGEST_LETTER, LONGEST_LINE = 8, 40, 14
 
 
 def grid_jpeg(grid: Grid, path: Path, mosaic_path: Path, bands: tuple[int, int, int] | None = None) -> bytes:
@@ -37,9 +39,16 @@ def grid_jpeg(grid: Grid, path: Path, mosaic_path: Path, bands: tuple[int, int, 
     for shape in shapes:
         draw.line(shapely.get_coordinates(shape).ravel().tolist(), FOUND, 3)
     for plot, shape in zip(grid.plots, shapes, strict=True):
-        label, (x1, y1, x2, y2) = f"{plot.fields['plot']}\n{plot.variety}".strip(), shape.bounds
+        label, (x1, y1, x2, y2) = _label(plot), shape.bounds
         _, _, width, height = draw.textbbox((0, 0), label, font)
         size = round(LARGEST_LETTER * min(0.85 * (x2 - x1) / max(width, 1), 0.7 * (y2 - y1) / max(height, 1), 1))
         style = {"anchor": "mm", "align": "center", "stroke_width": 2, "stroke_fill": "black"}
         draw.text(shape.centroid.coords[0], label, WHITE, font_size=max(size, SMALLEST_LETTER), **style)  # type: ignore[arg-type]
     return encode_jpeg(picture, 85)
+
+
+def _label(plot: GridPlot) -> str:
+    """Pillow's font has only ASCII, so a variety in another script is left out."""
+    variety = plot.variety.replace("×", "x")
+    names = str(plot.fields["plot"]), variety if variety.isascii() else ""
+    return "\n".join(line for name in names for line in textwrap.wrap(name, LONGEST_LINE))

@@ -46,9 +46,10 @@ def view_in_mosaic(mosaic: Mosaic, outline: Any, found: Detections, panicles: Ar
 def marked_jpeg(pixels: Array, outline: Any, found: Detections) -> bytes:
     """The outline, if there is one, and the panicles are in the same pixels."""
     picture = Image.fromarray(pixels)
-    if found and np.median(found.sizes.max(axis=1)) >= SHORTEST_DOTTED:
+    if is_dotted := bool(found) and np.median(found.sizes.max(axis=1)) >= SHORTEST_DOTTED:
         draw_dots(picture, found)
     for ring in shapely.get_rings(shapely.get_parts(outline)):
         ImageDraw.Draw(picture).line(shapely.get_coordinates(ring).ravel().tolist(), WHITE, 2)
-    picture.save(file := io.BytesIO(), "JPEG", quality=QUALITY, optimize=True)
+    # Colour at half the resolution would turn the dots grey.
+    picture.save(file := io.BytesIO(), "JPEG", quality=QUALITY, optimize=True, subsampling=0 if is_dotted else 2)
     return file.getvalue()
