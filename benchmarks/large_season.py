@@ -65,19 +65,23 @@ def write_inputs(folder: Path, trial: Simulated, kind: str) -> dict:
     return {"plots": write_plots(folder / "plots.gpkg", boxes, GSD_MM)}
 
 
-def opening_seconds(report: Path, width: int, height: int) -> tuple[float, float]:
-    """Until it is loaded and painted, and then until its plots are sorted."""
+def in_a_browser(report: Path) -> dict[str, float]:
+    """At a phone's size: the time until it is loaded and painted, and then until its plots are sorted."""
     with chromium() as browser:
-        page, times = browser.new_page(viewport={"width": width, "height": height}), []
-        for step in (
-            lambda: page.goto(report.as_uri()),
-            lambda: page.locator("#plots + div th button").first.dispatch_event("click"),
-        ):
+        page, times = browser.new_page(viewport={"width": 390, "height": 844}), {}
+        session = page.context.new_cdp_session(page)
+        session.send("Performance.enable")
+        for name, step in {
+            "opens": lambda: page.goto(report.as_uri(), timeout=0),
+            "sorts": lambda: page.evaluate("document.querySelector('#plots + div th button').click()"),
+        }.items():
             start = time.perf_counter()
             step()
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-            times.append(round(time.perf_counter() - start, 2))
-    return tuple(times)
+            times[f"report_{name}_seconds"] = round(time.perf_counter() - start, 1)
+            metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+            times.setdefault("report_opens_cpu_seconds", round(metrics["ProcessTime"], 1))
+    return times
 
 
 def measure(folder: Path, kind: str) -> dict:
@@ -89,9 +93,6 @@ def measure(folder: Path, kind: str) -> dict:
     done = run("ricecount", "count", folder / "in", "--out", out, "--no-overlays", *words)
     assert len(read_rows(out / "plots.csv")) == trial.per_m2.size
     assert sum(bool(row["heading_date"]) for row in read_rows(out / "season.csv")) > 0.99 * len(trial.variety)
-    (opens, sorts), (on_a_phone, _) = (
-        opening_seconds(out / "report.html", *size) for size in ((1280, 800), (390, 844))
-    )
     return {
         "pictures": kind,
         "panicles": int(trial.per_m2.astype(int).sum()),
@@ -99,9 +100,7 @@ def measure(folder: Path, kind: str) -> dict:
         "cpu_seconds": round(done.cpu_seconds, 1),
         "megabytes": round(done.megabytes),
         "report_megabytes": round((out / "report.html").stat().st_size / 1e6, 1),
-        "report_opens": opens,
-        "opens_at_phone_size": on_a_phone,
-        "report_sorts": sorts,
+        **in_a_browser(out / "report.html"),
     }
 
 

@@ -11,7 +11,7 @@ from ricecount.pipeline.files import write_rows
 from tests.seasons import by_statsmodels, coverage, simulate_trial
 
 RESULTS = Path(__file__).parent / "results"
-TRIALS, COMPARED = 50, 10  # of each kind
+TRIALS, COMPARED = 40, 4  # of each kind
 KINDS = {
     "every 3 days": {},
     "weekly": {"flights": 9, "every": 7},

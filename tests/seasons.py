@@ -26,7 +26,15 @@ class Simulated:
     def rows(self):
         """As in plots.csv."""
         return [
-            {"plot": str(plot), "count": value, "area_m2": 1, "at_edge": 0, "per_m2": value, "date": str(day), "flags": ""}
+            {
+                "plot": str(plot),
+                "count": value,
+                "area_m2": 1,
+                "at_edge": 0,
+                "per_m2": value,
+                "date": str(day),
+                "flags": "",
+            }
             | self.cells(plot)
             for day, values in zip(self.dates, self.per_m2.T.tolist(), strict=True)
             for plot, value in enumerate(values)

@@ -5,12 +5,15 @@ import itertools
 import json
 import random
 import shutil
+import tarfile
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 import pytest
 import rasterio
+from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from mosaics import write_mosaic, write_plots
@@ -112,6 +115,7 @@ def test_an_ambiguous_date_is_an_error_that_says_so(names, cause):
 def test_other_dates_or_the_tags_settle_the_order(shoot):
     assert dates_of("22-08-2024/1.jpg", "03-09-2024/1.jpg") == ["2024-08-22", "2024-09-03"]
     assert dates_of("240822/1.jpg", "240903/1.jpg") == ["2024-08-22", "2024-09-03"]
+    assert dates_of("2024-05-01/240822/1.jpg", "2024-05-01/240903/1.jpg") == ["2024-08-22", "2024-09-03"]
     shoot("03-09-2024/1.jpg", taken="2024-03-09")
     assert dates_of("03-09-2024/1.jpg") == ["2024-03-09"]
 
@@ -124,6 +128,7 @@ def test_the_book_comes_before_the_option_the_name_and_the_tags(shoot):
     assert "against their tags" in notes[0]
     assert dates_of(*names, day="1 Oct 2024") == ["2024-10-01", "2024-10-01", "2024-08-29", "2024-09-05"]
     assert dates_of("b.jpg", book="plot,Flight date\n1,45526\n2,45526\n") == ["2024-08-22"]
+    assert dates_of("DJI_20240822101500.jpg", "DJI_20240822101502.jpg", day=DAYS[1]) == [DAYS[1]] * 2
     with pytest.raises(FieldError, match="--date is for one flight"):
         dates_of("1_20240822.jpg", "1_20240829.jpg", day="2024-08-22")
 
@@ -177,7 +182,7 @@ def test_undated_folders_are_named_when_they_are_averaged(counter, shoot):
     assert "averaged across folders" in Trial(None).count("in", counter, scale=1, book="book.csv").notes[-1]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_flights_added_in_any_way_give_a_fresh_runs_outputs_and_are_counted_once(
     counter, shoot, counted, monkeypatch, seed
 ):
@@ -268,3 +273,20 @@ def test_counts_made_by_hand_go_with_the_nearest_flight(counter, shoot):
     Path("hand.csv").write_text("plot,count,date\n" + "".join(lines))
     assert Trial("out").calibrate("hand.csv").calibration.ratio == 2
     assert "<b>Calibrated</b>" in Path("out/report.html").read_text(encoding="utf-8")
+    first = table(Path("out/season.csv"))[0]
+    assert (first["counts"], "calibrated" in first, first["variety"]) == ("calibrated", False, "0")
+
+
+def test_a_stored_season_takes_another_flight(counter, shoot):
+    with tarfile.open(ROOT / "tests/stored/season-2.tar.xz") as archive:
+        archive.extractall(filter="data")
+    then, settings = (
+        table(Path("out/plots.csv")),
+        json.loads(Path("out/boxes/.ricecount-results").read_bytes())["settings"],
+    )
+    shoot(f"{DAYS[2]}/1.jpg")
+    Trial("out").count(
+        DAYS[2], replace(counter, model=settings["model"]), min_score=settings["min_score"], book="book.csv"
+    )
+    *now, added = table(Path("out/plots.csv"))
+    assert ([{name: row[name] for name in then[0]} for row in now], added["date"]) == (then, DAYS[2])

@@ -87,7 +87,7 @@ def test_calibrated_counts_are_used_and_a_flight_without_any_gets_the_ratio():
     added = [
         {f"calibrated{end}": k * row["count"] for end, k in (("", 2), ("_high", 2.4), ("_per_m2", 2))} for row in rows
     ]
-    mixed = [(cells if n < 30 else {}) | row for n, (row, cells) in enumerate(zip(rows, added, strict=True))]
+    mixed = [row | (cells if n < 30 else {}) for n, (row, cells) in enumerate(zip(rows, added, strict=True))]
     raw, calibrated = analysed(rows).season.rows[0], analysed(mixed, Correction("calibrated", 2)).season.rows[0]
     assert (calibrated["plateau"], calibrated["counts"]) == (pytest.approx(2 * raw["plateau"], 0.01), "calibrated")
     assert calibrated["heading_date"] == raw["heading_date"]
@@ -202,6 +202,8 @@ def test_the_report_ranks_sorts_and_maps_a_season_on_a_phone(tmp_path, page):
 
 
 def test_large_areas_are_written_out(tmp_path):
-    rows = [row | {"count": 1234567, "area_m2": 12345.6, "covered": 1} for row in one_flight([(100.0, {})])]
+    rows = [
+        row | {"count": 1234567, "area_m2": 12345.6} for row in one_flight([(100.0, {"covered": "net", "photos": "x"})])
+    ]
     assert "1,234,567 on 12,346 m²" in (written(tmp_path, rows) / "report.html").read_text(encoding="utf-8")
     assert not Path(tmp_path, "varieties.csv").exists()

@@ -2,7 +2,7 @@
 
 It is a workspace of simulated rice that commit c587c7b made, with a bundle, results and a baseline of format 1.
 `results-2.tar.xz` has the results of the same photos in format 2. `calibration-1.tar.xz` is read in test_calibration,
-and `cross-validation-1.json` in test_contest.
+`season-2.tar.xz` in test_dates, and `cross-validation-1.json` in test_contest.
 """
 
 import json

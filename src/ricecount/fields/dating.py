@@ -1,10 +1,12 @@
 """Gives each picture its date: from the book, an option, its name or folders, or its tags."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import date, timedelta
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
 from ricecount.counting.result import Count, Tally
@@ -19,6 +21,7 @@ from ricecount.tables.dates import ORDERS, Order, Written, date_in_cell, dates_i
 
 TAGS_COMPARED = 8  # for each date in a name or folder
 CLOCK_SLIP = timedelta(1)  # a camera may keep another zone's time
+_DAY_FOLDER = re.compile(r"\b(20\d\d)/(\d\d)/(\d\d)$")  # as galleries file photos
 
 
 @dataclass(frozen=True)
@@ -85,17 +88,21 @@ class Dating:
         rest = [picture for picture in pictures if picture not in listed]
         written = self._written(rest, above=False)
         if given:
-            if len(texts := list(dict.fromkeys(found[0].text for found in written.values()))) > 1:
+            if (
+                len(texts := list({(*found[0].days.values(),): found[0].text for found in written.values()}.values()))
+                > 1
+            ):
                 raise FieldError(f"--date is for one flight, and these pictures are named for several: {some(texts)}")
             return listed | dict.fromkeys(rest, given)
+        written |= self._short(list(written))  # flights such as 240822 in a folder that is named for the sowing
         days = listed | self._unless_tags_differ(self._settled(written))
 
         def undated() -> list[Path]:
             return [picture for picture in rest if picture not in days]
 
         days |= {picture: day for picture in undated() if (day := self._capture(picture).taken)}
-        days |= self._settled(self._written(undated(), above=True))
         days |= self._settled(self._short(undated()))
+        days |= self._settled(self._written(undated(), above=True))
         if self._book and (flown := self._book.flight_date(self._order)):
             days |= dict.fromkeys(undated(), flown)
         if saved := {picture: day for picture in undated() if (day := self._capture(picture).saved)}:
@@ -107,15 +114,7 @@ class Dating:
         """From the nearest up: those within what the user named, and those above it."""
         chain = [place := place_of(folder), *place.parents]
         within = max((number + 1 for number, each in enumerate(chain) if str(each) in self._named), default=0)
-        names = [each.name for each in chain]
-        # As cameras and galleries file them: 2024/08/22.
-        joined = [
-            "/".join(names[n : n + 3][::-1]) if name.isdigit() and len(name) == 2 else name
-            for n, name in enumerate(names)
-        ]
-        names = [
-            new if any(w.text == new for w in dates_in(new)) else old for old, new in zip(names, joined, strict=True)
-        ]
+        names = [_DAY_FOLDER.sub(r"\1-\2-\3", each.as_posix()).rpartition("/")[2] for each in chain]
         return names[:within], names[within:]
 
     def _in(self, names: Sequence[str], short: bool = False) -> list[Written]:
@@ -135,8 +134,13 @@ class Dating:
         """Six digits are as often a time or a serial number, so all pictures must have them, and of one season."""
         if not (pictures and self._takes_short):
             return {}
-        found = {p: self._in([p.stem, *self._folders(p.parent)[0]], short=True) for p in pictures}
-        if not all(found.values()) or not possible_orders([dates[0] for dates in found.values()]):
+        found = {}
+        for picture in pictures:
+            nearer = takewhile(lambda name: not dates_in(name), [picture.stem, *self._folders(picture.parent)[0]])
+            found[picture] = self._in(list(nearer), short=True)
+            if not found[picture]:
+                return {}
+        if not possible_orders([dates[0] for dates in found.values()]):
             return {}
         are_serial = len({dates[0].text for p, dates in found.items() if dates[0].text == p.stem}) == len(pictures)
         return {} if are_serial and not self._order else found
@@ -175,6 +179,6 @@ class Dating:
 def undated_among(dates: Mapping[Path, str | None]) -> list[str]:
     """A note, where only some have a date."""
     undated = [str(picture) for picture, day in dates.items() if not day]
-    return [f"pictures without a date are kept apart from the others: {some(undated)}"] * (
-        0 < len(undated) < len(dates)
-    )
+    if not 0 < len(undated) < len(dates):
+        return []
+    return [f"pictures without a date are kept apart from the others: {some(undated)}"]

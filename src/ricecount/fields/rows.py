@@ -13,9 +13,14 @@ LEAST_TO_COMPARE = 0.5  # of a plot: less is mostly its edge, where panicles sta
 TONNES_A_HECTARE = 0.01  # of one gram a square metre
 
 
+def factor(row: Row, name: str) -> float:
+    """`covered` or `photos`: 1 in a row that has none, or only a book's column of that name."""
+    return cell if isinstance(cell := row.get(name), int | float) else 1
+
+
 def is_covered(row: Row) -> bool:
     """Whether enough of the plot was counted to compare it with others."""
-    return row["count"] is not None and row.get("covered", 1) >= LEAST_TO_COMPARE
+    return row["count"] is not None and factor(row, "covered") >= LEAST_TO_COMPARE
 
 
 def flag_cell(flags: Iterable[Flag] | None) -> str:
@@ -37,10 +42,10 @@ def extended(row: Row, cells: Mapping[str, str], prefix: str) -> Row:
 
 
 def split(row: Row) -> tuple[Row, Row]:
-    """ricecount's own columns, and those that come from the book and the outlines."""
+    """ricecount's own columns; and those of the book and the outlines, which are the text after the flags."""
     cells = list(row.items())
-    end = list(row).index("flags") + 1
-    return dict(cells[:end]), dict(cells[end:])
+    others = {name: cell for name, cell in cells[list(row).index("flags") + 1 :] if isinstance(cell, str)}
+    return {name: cell for name, cell in cells if name not in others}, others
 
 
 def with_entry(row: Row, entry: Entry | None, gives_yield: bool) -> Row:

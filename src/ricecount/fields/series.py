@@ -11,7 +11,7 @@ import numpy as np
 
 from ricecount.detections import Array
 from ricecount.fields.dating import in_time
-from ricecount.fields.rows import Row, is_covered, split
+from ricecount.fields.rows import Row, factor, is_covered, split
 
 Measure = Literal["per_m2", "count"]
 
@@ -69,7 +69,7 @@ class Series:
         def weight(row: Row | None) -> float:
             if not (row and is_covered(row)):
                 return 0
-            return float(min(row.get("covered", 1), 1) * (FLAGGED_WEIGHT if row["flags"] else 1))
+            return float(min(factor(row, "covered"), 1) * (FLAGGED_WEIGHT if row["flags"] else 1))
 
         return np.array([list(map(weight, own)) for own in self.rows]) * np.isfinite(self.values)
 

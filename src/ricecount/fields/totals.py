@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ricecount.counting.result import rounded
 from ricecount.fields.dating import DatedTally, in_time
 from ricecount.fields.photo_plots import mean_density
-from ricecount.fields.rows import Row
+from ricecount.fields.rows import Row, factor
 
 
 def flight_rows(pictures: Sequence[DatedTally], plots: Sequence[Row]) -> list[Row]:
@@ -28,9 +28,9 @@ def flight_rows(pictures: Sequence[DatedTally], plots: Sequence[Row]) -> list[Ro
 
 
 def _of_plots(rows: Sequence[Row]) -> Row:
-    """Mosaics that show the same plots, and have no date, may be weeks apart."""
-    at_edge = round(sum((row["at_edge"] or 0) * row.get("photos", 1) for row in rows))
-    if not rows or (not rows[0].get("date") and len({row["plot"] for row in rows}) < len(rows)):
+    """Mosaics that show the same plots are several flights, which may be weeks apart."""
+    at_edge = round(sum((row["at_edge"] or 0) * factor(row, "photos") for row in rows))
+    if not rows or len({row["plot"] for row in rows}) < len(rows):
         return {"per_m2": None, "at_edge": at_edge}
-    areas = [row["area_m2"] * row.get("photos", 1) for row in rows]
+    areas = [row["area_m2"] * factor(row, "photos") for row in rows]
     return {"per_m2": rounded(statistics.fmean([row["per_m2"] for row in rows], areas)), "at_edge": at_edge}

@@ -16,7 +16,7 @@ from ricecount.detections import Array
 from ricecount.fields.lengths import lengths_mm
 from ricecount.fields.mosaic_plots import PlotCounts
 from ricecount.fields.rows import columns_of, flag_cell
-from ricecount.images.georeference import Georeference
+from ricecount.images.georeference import Georeference, apply
 
 CELL_M = 0.5  # about a hundred panicles, so that a cell's density is not mostly chance
 LEAST_SEEN = 0.25  # of a cell
@@ -48,7 +48,7 @@ def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place:
         columns = [np.ma.asarray(column) for column in fields.values()]
         pyogrio.raw.write(
             path,
-            shapely.to_wkb(place.to_map(shapes)),
+            shapely.to_wkb(shapes),
             [column.data for column in columns],
             list(fields),
             [np.ma.getmaskarray(column) for column in columns],
@@ -65,14 +65,21 @@ def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place:
     owners = np.full(result.count, None, object)
     if plots:
         names = {name.casefold(): name for name in columns_of(plots.rows)}.values()
-        add_layer("plots", "MultiPolygon", plots.shapes, {n: _column([r.get(n) for r in plots.rows]) for n in names})
+        add_layer(
+            "plots",
+            "MultiPolygon",
+            place.to_map(plots.shapes),
+            {n: _column([r.get(n) for r in plots.rows]) for n in names},
+        )
         for row, panicles in zip(plots.rows, plots.panicles, strict=True):
             owners[panicles] = row["plot"]
     lengths = lengths_mm(result, place.pixel_m2)
     fields = {"plot": owners, "score": result.scores.astype(float).round(4), "box_mm": lengths.round(1)}
     fields["at_edge"] = is_at_edge(result)
     fields["flags"] = np.full(result.count, flag_cell(result.flags), object)
-    add_layer("panicles", "Point", shapely.points(result.detections.centres.astype(float)), fields)
+    add_layer(
+        "panicles", "Point", shapely.points(apply(place.transform, result.detections.centres.astype(float))), fields
+    )
 
 
 def _column(values: list[Any]) -> Array:

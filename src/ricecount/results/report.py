@@ -16,7 +16,7 @@ import numpy as np
 from ricecount.counting.flags import MEANINGS
 from ricecount.fields.analysis import Analysis
 from ricecount.fields.dating import DatedTally
-from ricecount.fields.rows import Row, flag_cell, is_covered
+from ricecount.fields.rows import Row, flag_cell, is_covered, split
 from ricecount.fields.season import UNITS
 from ricecount.results.colours import Key
 from ricecount.results.curves import Axes
@@ -75,7 +75,7 @@ def _of_plots(analysis: Analysis, figures: Figures) -> dict[str, Any]:
                 "value": None if np.isnan(value) else float(value),
                 "fill": key.fill(value),
                 "shape": shapes.get(plot),
-                "row": row,
+                "row": row and split(row)[0],
                 "is_partial": bool(row and row["count"] is not None and not is_covered(row)),
                 "season": season.rows[number] if season else None,
                 "curve": axes.drawing(series, season.curves, number) if season and axes else None,

@@ -17,7 +17,7 @@ from ricecount.calibration.ratio import Ratio, plain_ratio, sample_needed
 from ricecount.calibration.result import VISIBLE, WITH_HIDDEN, Calibration, columns_for, correlation_of, ranks_poorly
 from ricecount.detections import Array
 from ricecount.errors import LabelError, some
-from ricecount.fields.rows import Row, extended, split
+from ricecount.fields.rows import Row, extended, factor, split
 from ricecount.trial.folder import Folder
 from ricecount.trial.squares import SampledGround, record_of
 from ricecount.trial.summary import Summary
@@ -139,7 +139,7 @@ def _calibration(summary: Summary, estimate: _Estimate, prefix: str, precision: 
     pictures = columns_for(prefix, tallies, ratio, estimate.pictures, np.ones(len(tallies)))
     plots: list[Row] = [{} for _ in summary.plots]
     if estimate.plots:
-        parts = [row.get("photos") or 1 if estimate.source == "squares" else 1 for row in summary.plots]
+        parts = [factor(row, "photos") or 1 if estimate.source == "squares" else 1 for row in summary.plots]
         plots = columns_for(prefix, summary.plots, ratio, estimate.plots, np.array(parts))
     correlation = correlation_of(estimate.sample, estimate.weights)
     low, high = (round(max(ratio.value + side * ratio.margin, 0), 4) for side in (-1, 1))
