@@ -11,6 +11,7 @@ from ricecount.errors import some
 from ricecount.fields.rows import Row, flag_cell
 from ricecount.trial.summary import Summary
 
+MOST_ROWS = 50  # of a season's plots or varieties, where the files hold them all
 GROUND_TITLES = {"area_m2": "m²", "at_edge": "At edge", "per_m2": "Per m²"}
 PLOT_TITLES = {
     "plot": "Plot",
@@ -63,7 +64,7 @@ def print_tables(run: Callable[..., Summary], out: Path | None) -> Summary:
             notes.setdefault(tally.note, []).append(str(tally.file))
     if not (summary.season and out):  # a season's are too many to read here
         _print_counts(summary)
-    _print_trial(summary)
+    _print_trial(summary, MOST_ROWS if out else None)
     for flag, number in summary.flags.items():
         print(f"Flagged {flag} ({number} of {len(summary.counts)}): the picture is {MEANINGS[flag]}.")
     if any(flight["at_edge"] for flight in summary.flights):
@@ -93,19 +94,21 @@ def _print_counts(summary: Summary) -> None:
     _print_rows(summary.plots, PLOT_TITLES | ({"file": "File"} if len(summary.plots_of) > 1 else {}))
 
 
-def _print_trial(summary: Summary) -> None:
+def _print_trial(summary: Summary, most: int | None) -> None:
     if summary.flights[1:]:
         _print_rows(summary.flights, FLIGHT_TITLES)
-    _print_rows(summary.season, SEASON_TITLES)
+    _print_rows(summary.season, SEASON_TITLES, most)
     if (analysis := summary.analysis) and (found := analysis.comparisons.get(trait := analysis.ranked_by or "")):
         titles = {"variety": "Variety", "plots": "Plots", trait: TRAIT_TITLES[trait], f"{trait}_se": "Standard error"}
-        _print_rows(summary.varieties, titles | {"heading_date": "Heading"})
+        _print_rows(summary.varieties, titles | {"heading_date": "Heading"}, most)
         if found.means.repeatability is not None:
             print(f"The repeatability of these means is {found.means.repeatability:.2f}.")
 
 
-def _print_rows(rows: list[Row], titles: dict[str, str]) -> None:
-    print_table([{title: row.get(name) for name, title in titles.items()} for row in rows])
+def _print_rows(rows: list[Row], titles: dict[str, str], most: int | None = None) -> None:
+    print_table([{title: row.get(name) for name, title in titles.items()} for row in rows[:most]])
+    if most and rows[most:]:
+        print(f"{len(rows) - most} more rows are in the results.")
 
 
 def print_calibration(summary: Summary, out: Path) -> None:

@@ -1,5 +1,6 @@
 """What a trial's plots say together: each plot's traits over the season, and each variety's means."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,7 +83,9 @@ class Analysis:
     def varieties(self) -> list[str]:
         """Each plot's. Spellings that differ only in case or spaces are one variety, as in `IR 64` and `ir64`."""
         names, written = dict[str, str](), self.cells("variety")
-        return [names.setdefault("".join(name.casefold().split()), name) for name in written]
+        return [
+            names.setdefault("".join(unicodedata.normalize("NFKC", name).casefold().split()), name) for name in written
+        ]
 
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:

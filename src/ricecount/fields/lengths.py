@@ -22,7 +22,7 @@ def median_length(lengths: Array) -> float | None:
 
 def median_in_picture(result: Count) -> float | None:
     """Of the panicles that no edge cuts. None where the picture's area is not known."""
-    if not result.area_m2:
+    if not (result.area_m2 and result.count):
         return None
     pixels = seen_part(result).area if result.region or result.gaps else result.width * result.height
     return median_length(lengths_mm(result, result.area_m2 / max(pixels, 1))[~is_at_edge(result)])

@@ -16,7 +16,7 @@ USUAL_WIDTH, WIDTH_SPREAD = 2.0, 0.45  # days, and a log-normal prior's spread; 
 SINKING = {0.0: 0.92, 0.01: 0.05, 0.025: 0.03}  # shares lost a day, with their prior probabilities
 MOST_GROWTH = 2  # times the highest count, for a plateau that the flights have not reached
 SINKS_FROM = 10  # days after the midpoint
-GRIDS = ((48, 3, 6), (14, 3, 7), (16, 7, 9))  # how many midpoints, widths and heights each round tries
+GRIDS = ((48, 3, 6), (14, 3, 7), (12, 13, 7))  # how many midpoints, widths and heights each round tries
 LEFT_OUT = 0.001  # of the posterior, at each end of the next round's range
 
 # Noise is a share of the plateau, and follows Student's t with five degrees of freedom.

@@ -15,14 +15,12 @@ _FORMULA = re.compile(r"[=+@\t\r]|-(?!\d+\.?\d*\Z)")  # a negative number is non
 def spreadsheet(
     path: Path, columns: Sequence[str], for_excel: bool = True
 ) -> Iterator[Callable[[Iterable[object]], None]]:
-    """Yields a function that adds a row, which is on disk at once.
+    """Yields a function that adds a row.
 
     The byte order mark tells Excel that this is UTF-8, and an apostrophe keeps text from running as a formula.
     Other programs take that mark for part of the first heading.
     """
-    with path.open(
-        "w", buffering=1, encoding="utf-8-sig" if for_excel else "utf-8", errors="replace", newline=""
-    ) as file:
+    with path.open("w", encoding="utf-8-sig" if for_excel else "utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
 
         def add(row: Iterable[object]) -> None:
