@@ -16,7 +16,7 @@ USUAL_WIDTH, WIDTH_SPREAD = 2.0, 0.45  # days, and a log-normal prior's spread; 
 SINKING = {0.0: 0.92, 0.01: 0.05, 0.025: 0.03}  # shares lost a day, with their prior probabilities
 MOST_GROWTH = 2  # times the highest count, for a plateau that the flights have not reached
 SINKS_FROM = 10  # days after the midpoint
-GRIDS = ((48, 3, 6), (14, 3, 7), (12, 13, 7))  # how many midpoints, widths and heights each round tries
+GRIDS = ((48, 3, 6), (14, 3, 7), (17, 13, 7))  # how many midpoints, widths and heights each round tries
 LEFT_OUT = 0.001  # of the posterior, at each end of the next round's range
 
 # Noise is a share of the plateau, and follows Student's t with five degrees of freedom.
@@ -70,8 +70,8 @@ def posterior_of(days: Array, values: Array, weights: Array) -> Posterior:
     for midpoint_steps, width_steps, height_steps in GRIDS:
         reach = 2.5 * WIDTH_SPREAD * (1 - 1 / width_steps)
         widths = USUAL_WIDTH * np.exp(np.linspace(-reach, reach, width_steps))
-        midpoints = np.linspace(*midpoints.T, midpoint_steps, axis=1)
-        heights = np.geomspace(*heights.T, height_steps, axis=1)
+        midpoints = np.linspace(midpoints[:, 0], midpoints[:, 1], midpoint_steps, axis=1)
+        heights = np.geomspace(heights[:, 0], heights[:, 1], height_steps, axis=1)
         chances = [
             _chances(
                 days[used],
@@ -96,9 +96,9 @@ def _chances(
     days: Array, values: Array, weights: Array, noise: float, midpoints: Array, widths: Array, heights: Array
 ) -> Array:
     """Of each curve for one plot, as in a `Posterior`. Values and heights are in units of about its plateau."""
-    sinking = np.array(list(SINKING))
+    sinking: Array = np.array(list(SINKING))
     prior = -((np.log(widths / USUAL_WIDTH) / WIDTH_SPREAD) ** 2)[:, None] / 2 + np.log(list(SINKING.values()))
-    faults = BLIND * _t_density(values, noise * _spread(np.zeros(1))) + WILD
+    faults: Array = BLIND * _t_density(values, noise * _spread(np.zeros(1))) + WILD
     # Single precision halves the time.
     after, widths, sinking, heights, values, weights, faults = (
         each.astype(np.float32)
