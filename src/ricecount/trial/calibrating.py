@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from ricecount.calibration.ratio import Ratio, plain_ratio, sample_needed
 from ricecount.calibration.result import VISIBLE, WITH_HIDDEN, Calibration, columns_for, correlation_of, ranks_poorly
 from ricecount.detections import Array
 from ricecount.errors import LabelError, some
-from ricecount.fields.rows import Row, extended
+from ricecount.fields.rows import Row, extended, factor, split
 from ricecount.trial.folder import Folder
 from ricecount.trial.squares import SampledGround, record_of
 from ricecount.trial.summary import Summary
@@ -140,7 +139,7 @@ def _calibration(summary: Summary, estimate: _Estimate, prefix: str, precision: 
     pictures = columns_for(prefix, tallies, ratio, estimate.pictures, np.ones(len(tallies)))
     plots: list[Row] = [{} for _ in summary.plots]
     if estimate.plots:
-        parts = [row.get("photos") or 1 if estimate.source == "squares" else 1 for row in summary.plots]
+        parts = [factor(row, "photos") or 1 if estimate.source == "squares" else 1 for row in summary.plots]
         plots = columns_for(prefix, summary.plots, ratio, estimate.plots, np.array(parts))
     correlation = correlation_of(estimate.sample, estimate.weights)
     low, high = (round(max(ratio.value + side * ratio.margin, 0), 4) for side in (-1, 1))
@@ -162,8 +161,5 @@ def _calibration(summary: Summary, estimate: _Estimate, prefix: str, precision: 
 
 def _with_columns(row: Row, added: Sequence[Row]) -> Row:
     """They come after ricecount's own, and before the book's."""
-    own = list(row)[: list(row).index("flags") + 1]
-    columns: dict[str, Any] = {name: row[name] for name in own} | {
-        n: cell for cells in added for n, cell in cells.items()
-    }
-    return extended(columns, {name: cell for name, cell in row.items() if name not in own}, "book_")
+    own, others = split(row)
+    return extended(own | {name: cell for cells in added for name, cell in cells.items()}, others, "book_")
