@@ -120,3 +120,8 @@ def test_patches_lie_in_the_picture_and_apart(width, height, across):
     assert (max(picture.shape) <= across * PATCH, filled) == (True, (picture[..., 0] == 0).sum())
     assert all(w.x >= 0 and w.y >= 0 and w.box[2] <= width and w.box[3] <= height for w in taken)
     assert np.diff(sorted({w.x for w in taken})).min(initial=9000) >= taken[0].width
+
+
+def test_young_panicles_that_stay_short_when_enlarged_are_counted():
+    looks = {1: Look(0, 0), 2: Look(0.0002, 26), 4: Look(0.011, 33)}  # a real paddy at heading
+    assert choose_scale(GEOMETRY, looks.get, list(looks), 1, 1) == (4, None)

@@ -27,7 +27,7 @@ TOLERANCE = 1.25  # as a factor, for a model whose card gives none
 TRUST = 0.6  # in the boxes' length, against the scale where the network is surest: thin panicles need more pixels
 FINE_STEPS = 8  # to a doubling; scales are rounded to these, so that a flight needs few window shapes
 CLEAR, FAINT = 0.04, 0.001  # of `Look.evidence`
-FALSE_EVIDENCE = 0.0012  # grows with the pixels that an enlargement adds
+FALSE_BOXES = 0.001  # their evidence, at the typical length; they grow with the pixels that an enlargement adds
 PATCH = 384
 
 NOTHING_SEEN = "no panicles stand out at any scale: there are few or none, or the picture is too coarse to show them"
@@ -70,10 +70,13 @@ def choose_scale(
     """The scale, and a note if the picture gave no sign of one. Looking starts at the step nearest to `first`."""
     look, tolerance, aim = cache(look_at), geometry.tolerance or TOLERANCE, AIM * geometry.typical_length
 
+    def enlargement(step: float) -> float:
+        return max(step / max(geometry.scale, 1), 1)
+
     def evidence(step: float) -> float:
         # An enlargement's blur makes false boxes, which would outweigh the few true ones of a sparse picture.
-        enlargement = max(step / max(geometry.scale, 1), 1)
-        return (look(step).evidence - FALSE_EVIDENCE * (enlargement**2 - 1)) / enlargement
+        false = FALSE_BOXES * (enlargement(step) ** 2 - 1) * (look(step).length / geometry.typical_length) ** 2
+        return (look(step).evidence - false) / enlargement(step)
 
     def for_length(length: float) -> float:
         wanted = aim / length
@@ -82,7 +85,7 @@ def choose_scale(
 
     likeliest = sorted(steps, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
     best = next((step for step in likeliest if evidence(step) >= CLEAR), None) or max(likeliest, key=evidence)
-    if evidence(best) < FAINT:
+    if evidence(best) * enlargement(best) < FAINT:
         return _rounded(geometry, min(expected, steps[-1])), NOTHING_SEEN
     if evidence(best) >= CLEAR and for_length(look(best).length / best) == best == expected:
         return best, None
