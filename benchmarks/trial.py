@@ -17,10 +17,10 @@ ROWS, COLUMNS, SIDE, ALLEY, GSD_MM = 6, 6, 640, 150, 1
 SOIL = (112, 92, 68)
 
 
-def main(workspace: Path, sites_file: Path, out: Path) -> None:
-    """A plot is two test photos, one above the other, and of one site where that can be."""
+def made_up_trial(tiles: Path, sites_file: Path) -> tuple[np.ndarray, dict, list[int]]:
+    """Its pixels, each plot's box, and its heads. A plot is two photos, of one site where that can be."""
     sites = {Path(row["image"]).stem: row["site"] for row in read_rows(sites_file)}
-    photos = find_labelled(workspace / "prepared/test")
+    photos = find_labelled(tiles)
     drawn = [photos[index] for index in np.random.default_rng(0).permutation(len(photos))[: 2 * ROWS * COLUMNS]]
     drawn.sort(key=lambda photo: sites[photo.image.stem.rsplit("-", 1)[0]])
     pixels = np.full((ALLEY + ROWS * (2 * SIDE + ALLEY), ALLEY + COLUMNS * (SIDE + ALLEY), 3), SOIL, np.uint8)
@@ -31,6 +31,11 @@ def main(workspace: Path, sites_file: Path, out: Path) -> None:
         pixels[y : y + 2 * SIDE, x : x + SIDE] = np.vstack([photo.pixels() for photo, _ in pair])
         plots[number + 1] = (x, y, x + SIDE, y + 2 * SIDE)
         true.append(sum(len(labels) for _, labels in pair))
+    return pixels, plots, true
+
+
+def main(workspace: Path, sites_file: Path, out: Path) -> None:
+    pixels, plots, true = made_up_trial(workspace / "prepared/test", sites_file)
     out.mkdir(parents=True)
     mosaic, tables = write_mosaic(out / "trial.tif", pixels, GSD_MM, tiled=True, compress="deflate"), []
     for name, crs in (("utm.gpkg", UTM), ("degrees.geojson", "EPSG:4326")):

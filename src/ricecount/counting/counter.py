@@ -16,6 +16,8 @@ from ricecount.counting.result import Count, Failure
 from ricecount.counting.survey import Survey, Watch, unwatched
 from ricecount.errors import ImageError
 from ricecount.images.appearance import Appearance
+from ricecount.images.camera import Camera
+from ricecount.images.photo import Photo
 from ricecount.runtimes.choose import open_runtime
 
 
@@ -54,6 +56,10 @@ class Counter(Detector):
         """Every count is made here."""
         picture, options = job.picture(), job.options
         survey, camera = Survey(self, picture, spread, watch, most_pixels), camera_of(picture)
+        if job.parts and isinstance(picture, Photo):
+            from ricecount.counting.parts import count_parts  # late, as most counts are of whole pictures
+
+            return _placed(count_parts(self, job, picture), camera)
         ground, region = ground_of(picture, camera, options), region_in(picture.width, picture.height, options)
         scale, note = survey.find_scale(ground.gsd_mm) if options.scale == "auto" else (options.scale, None)
         found = survey.detect(scale, self.thresholds_from(options.min_score))
@@ -69,6 +75,9 @@ class Counter(Detector):
             flags=flags_of(Appearance.of(found.pixels), found.detections, self.thresholds),
             gaps=found.gaps or None,
         )
-        if place := camera.position:
-            result = replace(result, latitude=round(place.latitude, 8), longitude=round(place.longitude, 8))
-        return with_density(result, ground, options.area_m2)
+        return with_density(_placed(result, camera), ground, options.area_m2)
+
+
+def _placed(result: Count, camera: Camera) -> Count:
+    place = camera.position
+    return replace(result, latitude=round(place.latitude, 8), longitude=round(place.longitude, 8)) if place else result

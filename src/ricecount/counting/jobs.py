@@ -1,7 +1,7 @@
 """Units of work that mean the same on any machine, and the order in which they are done."""
 
-from collections.abc import Callable, Generator, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import groupby
@@ -27,6 +27,8 @@ class Job:
     name: str | None  # a file's path, as the caller wrote it
     source: Path | bytes | Array | Photo
     options: Options
+    # To count only these parts of a photo: each outline in pixels, in hexadecimal WKB, with its square metres.
+    parts: Mapping[str, float] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def of(cls, source: Source, options: Options) -> Job:
@@ -37,7 +39,7 @@ class Job:
     @cached_property
     def is_mosaic(self) -> bool:
         """Without the geo extra, every file is a photo."""
-        if not isinstance(self.source, Path | bytes):
+        if self.parts or not isinstance(self.source, Path | bytes):
             return False
         if isinstance(self.source, bytes):
             is_tiff, has_side_files = self.source.startswith(TIFF_SIGNATURES), False

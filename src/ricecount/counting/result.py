@@ -11,6 +11,18 @@ EXTRAS = ("at_edge", "region", "latitude", "longitude", "note", "flags")  # in t
 
 
 @dataclass(frozen=True)
+class Part:
+    """What is centred in one outline of a photo."""
+
+    outline: str  # in pixels, in hexadecimal WKB
+    count: int
+    at_edge: int
+    area_m2: float  # without gaps
+    length: float | None  # the median of the panicles that no edge cuts, in pixels
+    flags: list[Flag] | None
+
+
+@dataclass(frozen=True)
 class Count:
     file: str | None
     width: int
@@ -30,6 +42,7 @@ class Count:
     gaps: list[str] | None = field(default=None, repr=False)
     # x, y and score of the panicles outside the region and within its bounds, where squares may be drawn.
     beside: list[list[float]] | None = field(default=None, repr=False)
+    parts: list[Part] | None = field(default=None, repr=False)  # where nothing but these was counted
 
     @property
     def count(self) -> int:

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Camera:
     tilt: float | None = None  # degrees from straight down
     lens: Lens | None = None
     is_band: bool = False  # the picture is one band of a multispectral camera
+    above_take_off: float | None = None  # metres
+    xmp: bytes = field(default=b"", repr=False, compare=False)
 
 
 def read_camera(source: bytes | Path) -> Camera:
@@ -41,11 +43,12 @@ def read_camera(source: bytes | Path) -> Camera:
         header, exif = read_header(file)
         xmp = header.info.get("xmp") or b""
         xmp = xmp.encode() if isinstance(xmp, str) else xmp
-        height = max(xmp_number(xmp, "RelativeAltitude") or 0, HAND_HELD_HEIGHT)
+        above_take_off = xmp_number(xmp, "RelativeAltitude")
+        height = max(above_take_off or 0, HAND_HELD_HEIGHT)
         focal = exif_number(exif.get_ifd(ExifTags.IFD.Exif), ExifTags.Base.FocalLengthIn35mmFilm)
         position = _position(exif.get_ifd(ExifTags.IFD.GPSInfo), height * 18 / (focal or USUAL_FOCAL_LENGTH))
         is_band = b":BandName" in xmp and Image.getmodebands(header.mode) == 1
-        return Camera(position, _tilt(xmp), read_lens(exif, xmp, *sorted(header.size)), is_band)
+        return Camera(position, _tilt(xmp), read_lens(exif, xmp, *sorted(header.size)), is_band, above_take_off, xmp)
 
 
 def _tilt(xmp: bytes) -> float | None:

@@ -31,10 +31,7 @@ class Georeference:
         side = 1000
         x, y = file.width / 2 - side / 2, file.height / 2 - side / 2
         square = apply(file.transform, np.array([(x, y), (x + side, y), (x + side, y + side), (x, y + side)]))
-        if crs.geodetic_crs is None:  # a site's own grid, which is flat
-            area = shapely.Polygon(square).area * crs.axis_info[0].unit_conversion_factor ** 2
-        else:
-            area = abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*reproject(square, crs, WGS84).T)[0])
+        area = square_metres(square, crs)
         if not area > 0:
             raise ImageError(f"its coordinates make no sense in its CRS, {crs.name}")
         return cls(crs, file.transform, area / side**2)
@@ -43,8 +40,7 @@ class Georeference:
         return shapely.transform(shapes, lambda points: apply(self.transform, points))
 
     def to_pixels(self, shapes: Any, crs: pyproj.CRS | None) -> Any:
-        # A site's own grid is tied to no other. GeoJSON cannot name one, and so reads as degrees.
-        source = crs if crs and crs.geodetic_crs and (self.crs.geodetic_crs or not crs.is_geographic) else self.crs
+        source = crs_beside(crs, self.crs)
         return shapely.transform(shapes, lambda points: apply(~self.transform, reproject(points, source, self.crs)))
 
 
@@ -59,6 +55,21 @@ def _crs_of(file: Any) -> pyproj.CRS | None:
             except pyproj.exceptions.CRSError, UnicodeDecodeError:
                 raise ImageError(f"{path.name} holds no CRS as WKT in UTF-8") from None
     return None
+
+
+def square_metres(corners: Array, crs: pyproj.CRS) -> float:
+    """A polygon's area on the ground, whatever the CRS's units and distortion."""
+    if crs.geodetic_crs is None:  # a site's own grid, which is flat
+        return float(shapely.Polygon(corners).area * crs.axis_info[0].unit_conversion_factor ** 2)
+    return abs(pyproj.Geod(ellps="WGS84").polygon_area_perimeter(*reproject(corners, crs, WGS84).T)[0])
+
+
+def crs_beside(crs: pyproj.CRS | None, other: pyproj.CRS) -> pyproj.CRS:
+    """What coordinates in `crs` are taken to be in, where they must fit the `other`.
+
+    A site's own grid is tied to no other. GeoJSON cannot name one, and so reads as degrees.
+    """
+    return crs if crs and crs.geodetic_crs and (other.geodetic_crs or not crs.is_geographic) else other
 
 
 def apply(transform: Affine, points: Array) -> Array:

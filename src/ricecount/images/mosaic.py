@@ -49,7 +49,7 @@ class Mosaic:
 
     @classmethod
     def open(cls, source: Path | bytes, bands: Sequence[int] | None = None) -> Mosaic:
-        with _dataset(source) as file:
+        with open_dataset(source) as file:
             check_size(file.width, file.height, MAX_MOSAIC_PIXELS)
             alpha = find_alpha(file)
             chosen = choose_bands(file, alpha, bands)
@@ -100,7 +100,7 @@ class Mosaic:
     def _level(self, scale: float) -> Any:
         """The coarsest overview that is fine enough, or the file itself."""
         fine_enough = sum(factor * scale <= 1 for factor in self.overviews)
-        return _dataset(self.source, **({"overview_level": fine_enough - 1} if fine_enough else {}))
+        return open_dataset(self.source, **({"overview_level": fine_enough - 1} if fine_enough else {}))
 
     def _resized(
         self, file: Any, box: Sequence[float], size: tuple[int, int], limits: Sequence[int]
@@ -147,7 +147,7 @@ class Mosaic:
 
     def _mask(self, file: Any, place: Any) -> Array:
         """Never from an overview, which shows no gaps if it was made before the mask."""
-        with nullcontext(file) if file.width == self.width else _dataset(self.source) as whole:
+        with nullcontext(file) if file.width == self.width else open_dataset(self.source) as whole:
             start_and_size = np.multiply(place.flatten(), (self.width / file.width, self.height / file.height) * 2)
             window = rasterio.windows.Window(*start_and_size)
             return np.asarray(whole.read_masks(1, window=window, out_shape=(place.height, place.width)))
@@ -156,7 +156,7 @@ class Mosaic:
 def is_mosaic(source: Path | bytes) -> bool:
     """Other files are photos, which may be rotated, in CMYK or with a palette."""
     try:
-        with _dataset(source) as file:
+        with open_dataset(source) as file:
             is_placed = file.crs is not None or not file.transform.is_identity
             if file.driver != "GTiff":
                 return is_placed and file.count >= 3
@@ -173,7 +173,7 @@ def _cut(pixels: Array, box: tuple[float, ...], size: tuple[int, int], resamplin
 
 
 @contextmanager
-def _dataset(source: Path | bytes, **options: int) -> Iterator[Any]:
+def open_dataset(source: Path | bytes, **options: int) -> Iterator[Any]:
     """Only with a named driver: other formats that GDAL knows, such as VRT, can name remote files."""
     try:
         with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES, GDAL_ERROR_ON_LIBJPEG_WARNING=True), ExitStack() as stack:

@@ -2,6 +2,8 @@
 
 import io
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Protocol
@@ -30,6 +32,7 @@ _ORIENTATIONS = {
     8: (True, -1, 1),
 }
 _UPRIGHT = (False, 1, 1)
+_TURNED_IN_DECODING = ("TIFF", "HEIF")
 
 
 class Picture(Protocol):
@@ -41,6 +44,33 @@ class Picture(Protocol):
     def height(self) -> int: ...
     def size_at(self, scale: float) -> tuple[int, int]: ...
     def pixels(self, scale: float) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Header:
+    """What a photo's first bytes tell. Its size is as displayed."""
+
+    width: int
+    height: int
+    format: str | None
+    orientation: tuple[bool, int, int]  # from its pixels as they are stored
+
+    @classmethod
+    def read(cls, path: Path) -> Header:
+        with _opened(path) as file:
+            return cls.of(file)
+
+    @classmethod
+    def of(cls, file: IO[bytes]) -> Header:
+        if not file.read(1):
+            raise NotAnImageError("the file is empty")
+        header, exif = read_header(file)
+        width, height = header.size
+        check_size(width, height)
+        orientation = _ORIENTATIONS.get(exif.get(ExifTags.Base.Orientation) or 1, _UPRIGHT)
+        if orientation[0] and header.format not in _TURNED_IN_DECODING:
+            width, height = height, width
+        return cls(width, height, header.format, orientation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,30 +89,12 @@ class Photo:
         """From a path, a file's bytes, or an array of grey, RGB or RGBA pixels."""
         if isinstance(source, np.ndarray):
             return cls._from_array(source)
-        try:
-            with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
-                return cls._from_file(file)
-        except Image.DecompressionBombError:
-            raise ImageTooLargeError(f"the picture is far over the limit of {MAX_PIXELS // 10**6} megapixels") from None
-        except UnidentifiedImageError:
-            raise NotAnImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
-        except DAMAGE as error:
-            raise ImageError(getattr(error, "strerror", None) or f"the file is damaged ({error})") from None
-
-    @classmethod
-    def _from_file(cls, file: IO[bytes]) -> Photo:
-        if not file.read(1):
-            raise NotAnImageError("the file is empty")
-        header, exif = read_header(file)
-        width, height = header.size
-        check_size(width, height)
-        # Pillow turns a TIFF by itself, and libheif a HEIC.
-        turn = None if header.format in ("TIFF", "HEIF") else exif.get(ExifTags.Base.Orientation)
-        orientation = _ORIENTATIONS.get(turn or 1, _UPRIGHT)
-        if orientation[0]:
-            width, height = height, width
-        file.seek(0)
-        return cls(width, height, file.read(), header.format in ("JPEG", "MPO"), orientation)
+        with _opened(source) as file:
+            header = Header.of(file)
+            file.seek(0)
+            # Pillow turns a TIFF by itself, and libheif a HEIC.
+            orientation = _UPRIGHT if header.format in _TURNED_IN_DECODING else header.orientation
+            return cls(header.width, header.height, file.read(), header.format in ("JPEG", "MPO"), orientation)
 
     @classmethod
     def _from_array(cls, array: Array) -> Photo:
@@ -144,6 +156,20 @@ class Photo:
         cells = pixels.view(f"V{pixels.shape[2]}")
         turned = (cells.swapaxes(0, 1) if swap else cells)[::row_step, ::column_step]
         return np.ascontiguousarray(turned).view(np.uint8)
+
+
+@contextmanager
+def _opened(source: str | Path | bytes) -> Iterator[IO[bytes]]:
+    """Whatever goes wrong in reading it is an `ImageError`."""
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+            yield file
+    except Image.DecompressionBombError:
+        raise ImageTooLargeError(f"the picture is far over the limit of {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
+        raise NotAnImageError("not a JPEG, PNG, TIFF, WebP, BMP or HEIC image, or its header is damaged") from None
+    except DAMAGE as error:
+        raise ImageError(getattr(error, "strerror", None) or f"the file is damaged ({error})") from None
 
 
 def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
