@@ -166,7 +166,7 @@ def _count(*arguments: object) -> Finished:
 
 
 def accuracy(scratch: Path, tiles: Path, sites: Path) -> dict:
-    """The trial of `benchmarks.trial`. Each flight has other headings and jitter; the last is too low to hold a plot."""
+    """The trial of `benchmarks.trial`, flown on three headings, and once with photos too small to hold a plot."""
     pixels, plots, true = made_up_trial(tiles, sites)
     canopy, figures = Canopy(pixels, GSD_MM, plots), {}
     flights = {f"heading {25 * seed}": fly(canopy, CAMERA, heading=25 * seed, seed=seed) for seed in range(SEEDS)}

@@ -1,6 +1,5 @@
 """The usual mistakes in a flight's cameras, surface and plots. Each would give counts that only look right."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import shapely
 
 from ricecount.errors import FieldError
 from ricecount.flights.parallax import canopy_error
+from ricecount.flights.photos import PosedPhotos
 from ricecount.flights.sights import LEAST_HEIGHT, Sights
 
 FURTHEST_PLOT = 300  # metres from any camera: beyond it, no elevation would explain that none is seen
@@ -41,17 +41,15 @@ def unseen(sights: Sights, plots: Path) -> FieldError:
     )
 
 
-def check_elevation(
-    sights: Sights, photos: Mapping[int, Path], above_take_off: Mapping[int, float], is_trusted: bool
-) -> list[str]:
-    """Returns notes. Both mappings are by the camera's number. A trusted canopy must only lie below the cameras."""
+def check_elevation(sights: Sights, photos: PosedPhotos, in_full: bool, same_cameras_on: str | None) -> list[str]:
+    """Returns notes. `same_cameras_on` is the date of another flight that was given these very cameras."""
     height, level = float(np.median(sights.heights)), float(np.median(sights.canopy.elevations[sights.below]))
     given = f"--surface puts the canopy at {level:.1f} m, and the cameras are at {level + height:.1f} m"
     is_possible = LEAST_HEIGHT < height < HIGHEST_FLIGHT
-    if is_trusted and height > LEAST_HEIGHT:
+    if not in_full and height > LEAST_HEIGHT:
         return []
 
-    if measured := canopy_error(sights, photos):
+    if measured := canopy_error(sights, photos.paths):
         error, true_height = measured
         seen = f"{given}, but overlapping photos fit each other at {level + error:.1f} m"
         if abs(error) > max(MOST_ABOVE if error > 0 else MOST_BELOW, MOST_SHARE * true_height) or not is_possible:
@@ -60,7 +58,12 @@ def check_elevation(
         return [f"{seen}: check the outlines in the report"] if is_noted else []
     if not is_possible:
         raise FieldError(f"{given}: {'below it' if height < 0 else f'{height:.1f} m above it'}. {_CAUSES}")
-    if above_take_off:
+    if same_cameras_on:
+        raise FieldError(
+            f"these cameras are those of the flight of {same_cameras_on}, and the photos do not fit each other by "
+            f"them: each flight needs its own --cameras. {_GO_ON}"
+        )
+    if above_take_off := photos.above_take_off:
         flown = float(np.median(list(above_take_off.values())))
         apart = float(np.median(sights.heights[list(above_take_off)])) - flown
         if abs(apart) > max(TAKE_OFF_M, TAKE_OFF_SHARE * flown):

@@ -1,6 +1,6 @@
 """One flight's own photos with a trial's plots. All is checked before any counting, so that a mistake shows at once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ricecount.counting.detector import Detector
@@ -26,7 +26,10 @@ Run = Callable[[Sequence[Job], bool], Iterable[Count | Failure]]
 
 
 class Flight:
-    def __init__(self, photos: Sequence[Path], outlines: Outlines, settings: FlightSettings) -> None:
+    def __init__(
+        self, photos: Sequence[Path], outlines: Outlines, settings: FlightSettings, flown: Mapping[str, str]
+    ) -> None:
+        """`flown` has the dates of the trial's other flights, by their `cameras_id`."""
         surface = settings.surface
         maps = (crs for crs in (surface_crs(surface), outlines.crs) if crs and not crs.is_geographic)
         self.photos = pose_photos(photos, settings.cameras, next(maps, None))
@@ -39,9 +42,9 @@ class Flight:
             self.photos.poses, place_plots(outlines, self.photos.site, surface, settings.surface_offset_m)
         )
         check_near(self._sights, outlines.path)
-        paths, is_trusted = self.photos.paths, not settings.check_surface
-        self._notes = self.photos.notes + check_elevation(self._sights, paths, self.photos.above_take_off, is_trusted)
-        absent = set(range(len(self.photos.poses))) - paths.keys()
+        doubts = check_elevation(self._sights, self.photos, settings.check_surface, flown.get(self.cameras_id))
+        self._notes = self.photos.notes + doubts
+        absent = set(range(len(self.photos.poses))) - self.photos.paths.keys()
         self._rounds = Rounds(Views(self._sights, settings.views), settings.views, absent)
         self._first = self._rounds.next_photos()
         if not self._first:
@@ -49,7 +52,7 @@ class Flight:
 
     @property
     def cameras_id(self) -> str:
-        return digest_of(self._sights.positions.round(3).tobytes())
+        return digest_of(self._sights.positions[list(self.photos.paths)].round(3).tobytes())
 
     def count(self, detector: Detector, options: Options, run: Run) -> FlightCounts:
         """`detector` only finds the scale. This can be done once."""

@@ -18,6 +18,7 @@ from ricecount.flights.canopy import Canopy
 
 STEEPEST = 45  # degrees from straight down: ground that is seen at more is not counted
 WHOLE = 30  # degrees, of a plot's centre: beyond it, pieces from above are better than one photo
+INNER = 0.88  # of a photo: a seam at its border would cut panicles in two
 LEAST_HEIGHT = 0.3  # metres above the canopy
 SIDE_STEP = 0.25  # metres between the points of an outline that are tested
 CURVE_STEPS, CURVE_ERROR = 40, 0.2  # an outline's points for each camera's height; the pixels by which it may stray
@@ -77,7 +78,10 @@ class Sights:
         return dict(zip(photos[holds].tolist(), angles[holds].tolist(), strict=True))
 
     def footprint(self, photo: int, plot: int, steepest: float) -> Any:
-        """The part of the plot's plane that the photo shows at up to so many degrees."""
+        """The part of the plot's plane that the photo shows at up to so many degrees.
+
+        Short of the `STEEPEST`, it is that of the photo's inner part.
+        """
         if (photo, steepest) not in self._fields:
             self._fields[photo, steepest] = self._field(photo, steepest)
 
@@ -105,7 +109,7 @@ class Sights:
 
     def _field(self, photo: int, steepest: float) -> Any:
         pose = self.poses[photo]
-        rays = pose.rays(pose.intrinsics.border)
+        rays = pose.rays(pose.intrinsics.border * (INNER if steepest < STEEPEST else 1))
         # Rays to the horizon and above it are bent down to where they are still far outside the circle.
         slopes = rays[:, :2] / np.maximum(-rays[:, 2:], 0.05)
         circle = shapely.Point(0, 0).buffer(math.tan(math.radians(steepest)), quad_segs=6)
