@@ -36,7 +36,7 @@ from tests.flights import Canopy, Lens, Shot, fly, write_odm
 
 RESULTS = Path(__file__).parent / "results/flight.json"
 CAMERA = Lens(5472, 3648)  # a Phantom 4 RTK's
-SEEDS = 3
+HEADINGS = (0, 25, 50)
 
 
 def poses(scratch: Path, folder: Path) -> dict:
@@ -169,11 +169,11 @@ def accuracy(scratch: Path, tiles: Path, sites: Path) -> dict:
     """The trial of `benchmarks.trial`, flown on three headings, and once with photos too small to hold a plot."""
     pixels, plots, true = made_up_trial(tiles, sites)
     canopy, figures = Canopy(pixels, GSD_MM, plots), {}
-    flights = {f"heading {25 * seed}": fly(canopy, CAMERA, heading=25 * seed, seed=seed) for seed in range(SEEDS)}
+    flights = {f"heading {heading}": fly(canopy, CAMERA, heading=heading, seed=heading) for heading in HEADINGS}
     flights["in pieces"] = fly(canopy, Lens(1536, 1024), overlap=0.6)
     for name, shots in flights.items():
         arguments, figures[name] = _rendered(scratch / "flight", canopy, shots), {"photos": len(shots)}
-        for views in (1, 3, 5):
+        for views in (1, 3):
             _count(*arguments, "--views", views, "--no-overlays", "--out", out := scratch / f"flight/{views}")
             rows = read_rows(out / "plots.csv")
             counts, areas, used = np.array([(row["count"], row["area_m2"], row["views"]) for row in rows], float).T
@@ -220,7 +220,7 @@ def _used(finished: Finished) -> dict:
 
 def speed(scratch: Path, tiles: Path) -> dict:
     """80% overlap both ways. The crop goes on beyond the trial, so that no photo is quick for being bare."""
-    canopy, figures = replace(_field(tiles, 9, 11), is_endless=True), {}
+    canopy, figures = replace(_field(tiles, 6, 8), is_endless=True), {}
     for heading in (0, 45):
         shots = fly(canopy, CAMERA, heading=heading)
         arguments = _rendered(scratch / "flight", canopy, shots)
@@ -247,7 +247,7 @@ def size(scratch: Path, tiles: Path) -> dict:
     pattern = Canopy(np.ascontiguousarray(crop), GSD_MM, {}, slope=(0, 0), is_endless=True)
     above, figures = (0, 0, CAMERA.focal * GSD_MM / 1000), {}
     Shot("one.jpg", CAMERA, pattern.places([step / 2])[0] + above, (0, -90, 0)).save(scratch, pattern, has_gps=False)
-    for lines, length, number in ((10, 25, 625), (40, 50, 625), (40, 50, 5000)):
+    for lines, length, number in ((40, 50, 5000), (40, 50, 625), (10, 25, 625)):
         shutil.rmtree(folder := scratch / "flight", ignore_errors=True)
         (folder / "photos").mkdir(parents=True)
         places = pattern.places((np.array(list(product(range(lines), range(length)))) + 0.5) * step) + above
@@ -256,7 +256,7 @@ def size(scratch: Path, tiles: Path) -> dict:
             (folder / "photos" / shot.name).hardlink_to(scratch / "one.jpg")
         across, pitch = 25 if number == 625 else 100, np.array([437, 730])
         corners = np.array([(n % across, n // across) for n in range(number)]) * pitch
-        plots = {n + 1: (*corner + 40, *corner + pitch - 40) for n, corner in enumerate(corners)}
+        plots = {n + 1: (*corner + (100, 180), *corner + pitch - (100, 180)) for n, corner in enumerate(corners)}
         field = replace(
             pattern, pixels=np.broadcast_to(np.uint8(0), (length * step[1], lines * step[0], 3)), plots=plots
         )

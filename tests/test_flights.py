@@ -13,7 +13,7 @@ from conftest import run
 from flights import CORNER, SHRINK, UTM, Canopy, Lens, fly, moved, write_metashape, write_odm, write_pix4d
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageFilter
+from PIL import Image
 from servers import dask_cluster
 
 import ricecount
@@ -146,18 +146,18 @@ def test_every_source_of_cameras_gives_the_same_plots(flown, counted, counter, t
     assert "RTK tags" in summary.notes[0]
 
 
-def test_missing_unsolved_damaged_and_blurred_photos_give_way_to_others(flown, counted, counter, tmp_path):
+def test_missing_unsolved_damaged_and_dark_photos_give_way_to_others(flown, counted, counter, tmp_path):
     own = flown.copy(tmp_path / "flight")
-    missing, unsolved, cut, blurred = (own.photos / Path(file).name for file in column(counted[0], "file"))
+    missing, unsolved, cut, dark = (own.photos / Path(file).name for file in column(counted[0], "file"))
     missing.unlink()
     cut.write_bytes(cut.read_bytes()[:-20_000])
-    Image.open(blurred).filter(ImageFilter.GaussianBlur(5)).save(blurred, exif=Image.open(blurred).getexif())
+    Image.open(dark).point(lambda level: level // 4).save(dark, exif=Image.open(dark).getexif())
     (own.photos / "empty.jpg").touch()
     cameras = write_metashape(tmp_path / "cameras.xml", own.shots, unsolved=[unsolved.name])
     summary = own.count(counter, tmp_path / "out", cameras=cameras)
     assert {Path(failure.file).name for failure in summary.failures} == {cut.name, "empty.jpg"}
     assert [(unsolved.stem in note, missing.stem in note) for note in summary.notes] == [(True, False), (False, True)]
-    assert "blurred" in summary.tallies[blurred.name].flags
+    assert "dark" in summary.tallies[dark.name].flags
     assert column(summary, "flags") == [""] * 4
     assert column(summary, "count") == pytest.approx(column(counted[0], "count"), abs=2.5)
     assert min(column(summary, "views")) >= 2
@@ -273,9 +273,12 @@ def test_a_season_keeps_a_flight_whose_files_are_gone(flown, counter, tmp_path):
     first, out = flown.copy(tmp_path / "first"), tmp_path / "out"
     earlier = first.count(counter, out, views=1, date="2026-08-12").plots
     second = flown.copy(tmp_path / "second")
+    for shot, other in zip(flown.shots, np.random.default_rng(0).permutation(flown.shots), strict=True):
+        shutil.copy(flown.photos / other.name, second.photos / shot.name)
     with pytest.raises(FieldError, match="are those of the flight of 2026-08-12"):
         second.count(counter, out, views=1)
-    cameras = write_odm(second.files["cameras"], moved(flown.shots, (0.001, 0, 0)))
+    for photo in flown.photos.iterdir():
+        (second.photos / photo.name).write_bytes(photo.read_bytes() + b"of another day")
     assert column(second.count(counter, out, views=1), "date") == ["2026-08-12"] * 4 + ["2026-08-20"] * 4
 
     fewer = replace(flown.canopy, plots={"p0": PLOTS["p0"]}).write_plots(tmp_path / "fewer.gpkg")
@@ -284,7 +287,7 @@ def test_a_season_keeps_a_flight_whose_files_are_gone(flown, counter, tmp_path):
 
     shutil.rmtree(first.folder)
     (tmp_path / "book.csv").write_text("plot,variety\np0,a\np1,b\np2,a\np3,b\n")
-    summary = second.count(counter, out, views=1, cameras=cameras, book=tmp_path / "book.csv")
+    summary = second.count(counter, out, views=1, book=tmp_path / "book.csv")
     assert column(summary, "count")[:4] == [row["count"] for row in earlier]
     assert column(summary, "variety") == list("abababab")
     assert len(table(out / "season.csv")) == 4

@@ -12,7 +12,9 @@ from ricecount.cli.options import (
     BlockColumn,
     Book,
     BookColumn,
+    Cameras,
     CheckLayout,
+    CheckSurface,
     Date,
     DateOrder,
     Device,
@@ -27,8 +29,11 @@ from ricecount.cli.options import (
     Region,
     Regions,
     Scale,
+    Surface,
+    SurfaceOffsetM,
     Traits,
     VarietyColumn,
+    Views,
 )
 
 
@@ -59,6 +64,11 @@ def count(
     book: Book = None,
     book_column: BookColumn = None,
     check_layout: CheckLayout = True,
+    cameras: Cameras = None,
+    surface: Surface = None,
+    surface_offset_m: SurfaceOffsetM = 0,
+    views: Views = 3,
+    check_surface: CheckSurface = True,
     date: Date = None,
     date_order: DateOrder = None,
     earlier_flights: EarlierFlights = True,
@@ -76,6 +86,8 @@ def count(
     outlines = {"plots": plots, "plot_column": plot_column, "plot_layer": plot_layer}
     given: dict[str, Any] = {"scale": scale, "min_score": min_score, "bands": bands, **ground, **outlines}
     given |= {"book": book, "book_column": book_column, "check_layout": check_layout}
+    given |= {"cameras": cameras, "surface": surface, "surface_offset_m": surface_offset_m}
+    given |= {"views": views, "check_surface": check_surface}
     given |= {"overlays": overlay_style if overlays else None, "labels": labels}
     given |= {"date": date, "date_order": date_order, "earlier_flights": earlier_flights}
     given |= {"variety_column": variety_column, "block_column": block_column}

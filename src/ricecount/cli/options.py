@@ -76,6 +76,21 @@ BookColumn = Annotated[str | None, _trial("The column of --book that holds the p
 CheckLayout = Annotated[bool, _trial("Refuse a book whose rows and columns differ from the plots'.")]
 
 
+def _flight(text: str, **more: Any) -> Any:
+    return Option(help=text, rich_help_panel="Plots in a flight's own photos", **more)
+
+
+Cameras = Annotated[
+    Path | None, _flight("Solved by OpenDroneMap, Metashape or Pix4D. Without it, DJI's RTK tags.", exists=True)
+]
+Surface = Annotated[
+    str | None, _flight("The canopy's elevation, in the cameras' vertical datum.", metavar="DSM|METRES")
+]
+SurfaceOffsetM = Annotated[float, _flight("Add this to --surface: a geoid's height, or the crop's on bare ground.")]
+Views = Annotated[int, _flight("Count each plot in so many photos, and give the mean.")]
+CheckSurface = Annotated[bool, _flight("Refuse an elevation that the photos contradict.")]
+
+
 def _season(text: str, *names: str) -> Any:
     return Option(*names, help=text, rich_help_panel="Dates and varieties")
 

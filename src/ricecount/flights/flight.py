@@ -27,10 +27,15 @@ Run = Callable[[Sequence[Job], bool], Iterable[Count | Failure]]
 
 class Flight:
     def __init__(
-        self, photos: Sequence[Path], outlines: Outlines, settings: FlightSettings, flown: Mapping[str, str]
+        self,
+        photos: Sequence[Path],
+        outlines: Outlines,
+        settings: FlightSettings,
+        options: Options,
+        flown: Mapping[str, str],
     ) -> None:
         """`flown` has the dates of the trial's other flights, by their `cameras_id`."""
-        surface = settings.surface
+        surface, self._options = settings.surface, options
         maps = (crs for crs in (surface_crs(surface), outlines.crs) if crs and not crs.is_geographic)
         self.photos = pose_photos(photos, settings.cameras, next(maps, None))
         if surface is None:
@@ -54,14 +59,14 @@ class Flight:
     def cameras_id(self) -> str:
         return digest_of(self._sights.positions[list(self.photos.paths)].round(3).tobytes())
 
-    def count(self, detector: Detector, options: Options, run: Run) -> FlightCounts:
+    def count(self, detector: Detector, run: Run) -> FlightCounts:
         """`detector` only finds the scale. This can be done once."""
         rounds, photos, sizes = self._rounds, self._first, {}
         gsd_mm = self._sights.gsd_mm
-        scale = flight_scale(detector, [self._job(photo, options, gsd_mm=gsd_mm[photo]) for photo in photos])
+        scale = flight_scale(detector, [self._job(photo, gsd_mm=gsd_mm[photo]) for photo in photos])
 
         def jobs(photos: list[int]) -> list[Job]:
-            return [self._job(photo, options, scale=scale.at(gsd_mm[photo])) for photo in photos]
+            return [self._job(photo, scale=scale.at(gsd_mm[photo])) for photo in photos]
 
         while photos:
             for photo, result in zip(photos, run(jobs(photos), False), strict=True):
@@ -81,6 +86,6 @@ class Flight:
         poses = {photo: self.photos.poses[photo] for photo in sorted(shown)}
         return FlightCounts(measures, best, canopy, poses, self.photos.paths, self._notes + scale.notes)
 
-    def _job(self, photo: int, options: Options, **own: float) -> Job:
-        path, options = self.photos.paths[photo], options.model_copy(update=own)
+    def _job(self, photo: int, **own: float) -> Job:
+        path, options = self.photos.paths[photo], self._options.model_copy(update=own)
         return Job(str(path), path.absolute(), options, parts=dict(self._rounds.asked[photo]))

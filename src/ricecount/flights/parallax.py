@@ -24,6 +24,7 @@ FINE, COARSE = 1.2, 10  # pixels: the blurs between which texture is compared
 PATCH = 0.25  # of a photo's longer side
 PATCH_POINTS, FEWEST_POINTS = 24, 60  # along its side; and in all, on a plot
 SHORTEST_BASE = 0.06  # of the ground along a photo: between closer ones, too little shifts
+LEAST_SHIFT = 10  # pixels
 LEAST_LIKENESS, LEAST_LEAD = 0.55, 0.15  # correlations: the best, and its lead on any other height's
 SAME_HEIGHT = 0.06  # as a share of it
 
@@ -38,15 +39,19 @@ def canopy_error(sights: Sights, photos: Mapping[int, Path]) -> tuple[float, flo
             return None if height is None else (sights.height(first, plot) - height, height)
         return None
 
-    found = np.reshape([each for each in map_in_threads(measure, _pairs(sights, list(photos))) if each], (-1, 2))
-    if len(found) < FEWEST_PAIRS:
-        return None
-    error, height = np.median(found, axis=0).tolist()
-    agree = np.abs(found[:, 0] - error) < SAME_HEIGHT * height
-    return (error, height) if agree.mean() > 0.5 else None
+    # With a canopy that is far too low, photos that seem close together do not overlap at all.
+    for base in (SHORTEST_BASE, SHORTEST_BASE / 20):
+        if (
+            len(found := list(filter(None, map_in_threads(measure, _pairs(sights, list(photos), base)))))
+            >= FEWEST_PAIRS
+        ):
+            error, height = np.median(found, axis=0).tolist()
+            if sum(abs(own - error) < SAME_HEIGHT * height for own, _ in found) > len(found) / 2:
+                return error, height
+    return None
 
 
-def _pairs(sights: Sights, photos: list[int]) -> list[tuple[int, int, int]]:
+def _pairs(sights: Sights, photos: list[int], shortest_base: float) -> list[tuple[int, int, int]]:
     """A plot, a photo above it, and its neighbour. They are chosen across the ground, as the height is in doubt."""
     places, below = sights.positions[photos, :2], sights.below[photos]
     distances = np.hypot(*(places - sights.canopy.centres[below, :2]).T)
@@ -54,7 +59,7 @@ def _pairs(sights: Sights, photos: list[int]) -> list[tuple[int, int, int]]:
     pairs = []
     for own in above[np.unique(np.linspace(0, len(above) - 1, PAIRS).astype(int))]:
         plot, bases = int(below[own]), np.hypot(*(places - places[own]).T)
-        bases[bases <= SHORTEST_BASE * _span(sights.poses[photos[own]]) * abs(sights.heights[photos[own]])] = np.inf
+        bases[bases <= shortest_base * _span(sights.poses[photos[own]]) * abs(sights.heights[photos[own]])] = np.inf
         pairs += [(plot, photos[own], photos[bases.argmin()])] if np.isfinite(bases).any() else []
     return pairs
 
@@ -82,7 +87,7 @@ def _height(sights: Sights, plot: int, first: int, second: int, own: Array, othe
     descents = rays @ np.append(canopy.planes[plot, :2], -1)
     if descents.min() <= 0:
         return None
-    shifts = np.arange(4, 0.7 * WIDTH, 0.7)
+    shifts = np.arange(LEAST_SHIFT, 0.7 * WIDTH, 0.7)
     heights = WIDTH / _span(pose) * np.linalg.norm(pose.position - neighbour.position) / shifts
     points = pose.position + heights[:, None, None] * (rays / descents[:, None])
 
@@ -92,7 +97,7 @@ def _height(sights: Sights, plot: int, first: int, second: int, own: Array, othe
     likeness = np.nan_to_num(swept @ patch / (np.linalg.norm(swept, axis=1) * np.linalg.norm(patch) + 1e-9))
     best = likeness.argmax()
     rival = likeness[np.abs(shifts - shifts[best]) > COARSE].max()
-    if likeness[best] < max(LEAST_LIKENESS, rival + LEAST_LEAD):
+    if not best or likeness[best] < max(LEAST_LIKENESS, rival + LEAST_LEAD):
         return None
     return float(heights[best] + (canopy.centres[plot, :2] - pose.position[:2]) @ -canopy.planes[plot, :2])
 

@@ -11,7 +11,7 @@ import shapely
 from ricecount.flights.sights import STEEPEST, WHOLE, Sights
 
 FROM_ABOVE = 20  # degrees: all views within this are good, so those are taken that need the fewest photos
-SMALLEST_PIECE = 0.005  # of a plot
+SMALLEST_PIECE = 0.002  # of a plot
 SMALLEST_OUTLINE = 100  # square pixels
 IN_USE = 1.5  # a photo that is decoded anyway is preferred, unless another adds so many times as much
 
@@ -65,26 +65,24 @@ class Views:
 
     def _put_together(self, plot: int, photos: list[int]) -> View | None:
         """The largest pieces first, as a panicle on a seam may be counted on both sides of it or on neither."""
-        rest, pieces = self.canopy.shapes[plot], []
-        least, numbers = SMALLEST_PIECE * rest.area, np.array(photos, int)
+        rest, taken = self.canopy.shapes[plot], dict[int, Any]()
+        least, numbers = SMALLEST_PIECE * rest.area, np.array(photos)
+        places, heights = np.split(self.sights.positions[numbers] - (0, 0, self.canopy.centres[plot, 2]), [2], axis=1)
         for steepest in (WHOLE, STEEPEST):
-            distances = shapely.distance(shapely.points(self.sights.positions[numbers, :2]), rest)
-            heights = self.sights.positions[numbers, 2] - self.canopy.centres[plot, 2]
-            near = numbers[distances < heights * np.tan(np.radians(steepest))].tolist()
-            footprints = {photo: self.sights.footprint(photo, plot, steepest) for photo in near}
-            while footprints and rest.area > 0:
-                shown = dict(
-                    zip(footprints, _polygons(shapely.intersection(rest, [*footprints.values()])), strict=True)
-                )
-                footprints = {photo: footprints[photo] for photo, part in shown.items() if part.area >= least}
-                if not footprints:
+            is_near = shapely.distance(shapely.points(places), rest) < heights[:, 0] * np.tan(np.radians(steepest))
+            footprints = {photo: self.sights.footprint(photo, plot, steepest) for photo in numbers[is_near].tolist()}
+            while footprints:
+                parts = zip(footprints, _polygons(shapely.intersection(rest, [*footprints.values()])), strict=True)
+                # No photo is decoded for a sliver, but one that has a piece may have it too.
+                shown = {photo: part for photo, part in parts if part.area > (0 if photo in taken else least)}
+                if not shown:
                     break
-                photo = max(footprints, key=lambda photo: self._worth(photo, plot, shown[photo]))
-                rest, numbers = _polygons(rest.difference(footprints.pop(photo))), numbers[numbers != photo]
-                pieces += filter(None, [self._piece(photo, plot, shown[photo])])
-        if not pieces:
-            return None
-        return View(tuple(sorted(pieces, key=lambda piece: -piece.area_m2)), False)
+                photo = max(shown, key=lambda photo: self._worth(photo, plot, shown[photo]))
+                taken[photo] = shapely.union_all([taken.get(photo), shown[photo]])
+                rest = _polygons(rest.difference(footprints[photo]))
+                footprints = {other: footprints[other] for other in shown if other != photo}
+        pieces = [piece for photo, shape in taken.items() if (piece := self._piece(photo, plot, shape))]
+        return View(tuple(sorted(pieces, key=lambda piece: -piece.area_m2)), False) if pieces else None
 
     def _worth(self, photo: int, plot: int, shape: Any) -> float:
         from_above = np.cos(np.radians(self._angle(photo, plot, shape))) ** 2

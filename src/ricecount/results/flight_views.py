@@ -1,5 +1,6 @@
 """Each plot on its best photo, with some of the ground around it, so that a shifted outline is seen at once."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from threading import Lock
@@ -7,8 +8,10 @@ from threading import Lock
 import numpy as np
 import shapely
 
+from ricecount.cameras.projection import Pose
 from ricecount.counting.density import members
 from ricecount.counting.result import Count
+from ricecount.detections import Array, Detections
 from ricecount.flights.counts import FlightCounts
 from ricecount.images.crop import Crop
 from ricecount.images.photo import Photo
@@ -30,22 +33,29 @@ def flight_views(flight: FlightCounts, load: Callable[[int], Count]) -> dict[int
         with locks[photo]:
             if (plot, longest) not in made:
                 whole, result = Pyramid(Photo.open(flight.paths[photo])), load(photo)
-                own = {
-                    other: outline for other, outline in flight.by_photo[photo].items() if largest[other][0] == photo
-                }
-                made.update({(other, longest): _picture(whole, result, own[other], longest) for other in own})
+                for other, outline in flight.by_photo[photo].items():
+                    if largest[other][0] == photo:
+                        made[other, longest] = _picture(whole, result, outline, flight.poses[photo], longest)
         return made[plot, longest]
 
     return {plot: partial(view, plot) for plot in largest}
 
 
-def _picture(whole: Pyramid, result: Count, outline: str, longest: int) -> bytes:
+def _picture(whole: Pyramid, result: Count, outline: str, pose: Pose, longest: int) -> bytes:
+    """Turned until north is near the top, as a drone turns at the end of each line."""
     shape = shapely.from_wkb(outline)
     crop = Crop.around(whole, shape.bounds, AROUND * shape.area**0.5)
     scale, corner = min(longest / max(crop.width, crop.height), 1), np.array([crop.window.x, crop.window.y])
+    pixels = crop.decoded(scale).pixels(scale)
+    right, down = pose.intrinsics.matrix[:, :2] @ pose.rotation[:2, 1]
+    turns = round(math.atan2(right, -down) / (math.pi / 2)) % 4
+
+    def placed(points: Array) -> Array:
+        points, size = (points - corner) * scale, pixels.shape[1::-1]
+        for _ in range(turns):
+            points, size = np.column_stack([points[:, 1], size[0] - points[:, 0]]), size[::-1]
+        return points
+
     found = result.detections[members(np.array([shape]), result.detections)[1]]
-    return marked_jpeg(
-        crop.decoded(scale).pixels(scale),
-        shapely.transform(shape, lambda points: (points - corner) * scale),
-        found.shifted(*-corner).scaled(scale, scale),
-    )
+    corners = np.sort(placed(found.boxes.reshape(-1, 2)).reshape(-1, 2, 2), axis=1)
+    return marked_jpeg(np.rot90(pixels, turns), shapely.transform(shape, placed), Detections.certain(corners))

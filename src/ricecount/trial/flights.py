@@ -1,111 +1,140 @@
-"""The flights of a run whose own photos are counted by plot, and those that its folder keeps from earlier runs."""
+"""The flights of a run whose own photos are counted by plot, with those that its folder keeps from earlier runs."""
 
-import json
-import statistics
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import shapely
-
-from ricecount.counting.detector import Detector
-from ricecount.counting.options import Options
-from ricecount.counting.result import Failure
-from ricecount.digest import digest_of
-from ricecount.errors import RicecountError, SettingError, some
-from ricecount.fields.dating import DatedTally
-from ricecount.fields.outlines import Outlines
+from ricecount.counting.result import Count
+from ricecount.errors import RicecountError, SettingError
+from ricecount.fields.rows import Row, extended, with_entry
 from ricecount.flights.counts import FlightCounts
-from ricecount.flights.flight import Flight, Run
+from ricecount.flights.flight import Flight
 from ricecount.flights.settings import FlightSettings
-from ricecount.flights.stored import from_json, to_json
-from ricecount.images.find import short_names
-from ricecount.trial.records import FORMAT, check_format
+from ricecount.images.find import RESULTS_MARK
+from ricecount.results.figures import PlotView
+from ricecount.results.flight_maps import write_flight_maps
+from ricecount.results.flight_views import flight_views
+from ricecount.trial.counted import Counted
+from ricecount.trial.flight_records import FlightRecord, made_from, must_be_recounted
+from ricecount.trial.folder import DENSITY_MAP, GEOPACKAGE, MAPS, Folder
+from ricecount.trial.inputs import Inputs
+from ricecount.trial.records import write_whole
+from ricecount.trial.squares import record_of
+from ricecount.trial.summary import Summary
 
-_FORGET = "--no-earlier-flights"
 
+class Flights:
+    def __init__(
+        self, inputs: Inputs, given: FlightSettings, folder: Folder | None, settings: Mapping[str, Any]
+    ) -> None:
+        """Checks all that must be counted. `settings` are the run's."""
+        if not inputs.outlined:
+            raise SettingError("earlier flights in --out were counted by plot: give --plots, or --no-earlier-flights")
+        self._plots, self._folder = inputs.outlined, folder
+        options = {picture: job.options for picture, job in zip(inputs.pictures, inputs.jobs, strict=True)}
+        now, kept, new = made_from(self._plots.outlines, settings), defaultdict(list), defaultdict(list)
+        for path, flown in inputs.kept.items():
+            kept[flown.date].append(path)
+        for path in inputs.of_flights:
+            new[inputs.dates[path]].append(path)
+        self._records = [
+            FlightRecord.read(folder.flight(day), inputs.dates[photos[0]], photos, now)
+            for day, photos in kept.items()
+            if folder and folder.flight(day).exists()
+        ] + [FlightRecord(day, photos, given, now) for day, photos in new.items()]
+        self.photos = {photo for record in self._records for photo in record.photos}
+        self.dates = {record.date for record in self._records}
 
-@dataclass
-class TrialFlight:
-    date: str | None
-    photos: list[Path]
-    options: Options
-    settings: FlightSettings
-    made_from: dict[str, Any]  # all that a kept count must share with the run
-    cameras_id: str = ""
-    planned: Flight | None = None  # until it is counted
-    counts: FlightCounts | None = None
-    pictures: dict[Path, DatedTally | Failure] = field(default_factory=dict)  # those that some plot needs
+        self._planned = {}
+        for record in (record for record in self._records if not record.counts):
+            others = {other.cameras_id: str(other.date) for other in self._records if other is not record}
+            try:
+                flight = Flight(record.photos, self._plots.outlines, record.settings, options[record.photos[0]], others)
+            except RicecountError as error:
+                if record.photos[0] in inputs.kept:
+                    raise must_be_recounted(record.date, f"that fails: {error}") from None
+                raise type(error)(f"the flight of {record.date}: {error}") if len(new) > 1 else error from None
+            self._planned[record], record.cameras_id = flight, flight.cameras_id
+        self._rows: dict[FlightRecord, list[Row]] = {}
+
+    def count(self, counted: Counted) -> None:
+        """For whoever holds the folder."""
+        for record in self._records:
+            self._store(record)  # first, so that a stopped run's photos are still known for a flight's
+        for record in self._records:
+            if flight := self._planned.pop(record, None):
+                for failure in flight.photos.failures.values():
+                    counted.refuse(failure)
+                record.counts = flight.count(counted.counter, counted.results)
+                record.pictures = {p: counted.pictures[p] for p in record.photos if p in counted.pictures}
+                self._store(record)
+                if self._folder:
+                    self._folder.discard(counted.names[p] for p in record.photos if p not in record.pictures)
+            counted.pictures |= record.pictures
+            self._rows[record] = list(self._rows_of(record, counted.counter.model))
 
     @property
-    def name(self) -> str:
-        return f"flight-{self.date}" if self.date else "flight"
+    def rows(self) -> list[Row]:
+        return [row for rows in self._rows.values() for row in rows]
 
-    def plan(self, outlines: Outlines, others: Sequence[TrialFlight]) -> None:
-        flown = {other.cameras_id: other.date or "no date" for other in others if other is not self}
-        self.planned = Flight(self.photos, outlines, self.settings, flown)
-        self.cameras_id = self.planned.cameras_id
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"the flight of {record.date}: {note}" if self._records[1:] else note
+            for record, counts, _ in self._counted()
+            for note in counts.notes + counts.blanks(self._plots.ids)
+        ]
 
-    def count(self, detector: Detector, run: Run) -> None:
-        assert self.planned
-        self.counts, self.planned = self.planned.count(detector, self.options, run), None
+    def outlines_in(self, rows: Sequence[Row]) -> dict[str, list[tuple[int, str | None]]]:
+        """As in a `Summary`, by each photo's file: only each plot's best view, so that no ground is sampled twice."""
+        numbers = _numbers_of(rows)
+        return {
+            str(counts.paths[photo]): [(numbers[id(own[plot])], outline) for plot, outline in outlines.items()]
+            for _, counts, own in self._counted()
+            for photo, outlines in counts.by_photo.items()
+        }
 
-    def encode(self) -> bytes:
-        """Photos are named from the folder that they share, which may move."""
-        names = {photo: name.as_posix() for photo, name in short_names(self.photos).items()}
-        settings = {key: value.absolute() if isinstance(value, Path) else value for key, value in self.settings}
-        stored = {"format": FORMAT, "settings": settings, "made_from": self.made_from, "cameras_id": self.cameras_id}
-        stored["pictures"] = {names[photo]: vars(picture) for photo, picture in self.pictures.items()}
-        stored["counts"] = self.counts and to_json(self.counts, names)
-        return json.dumps(stored, default=str).encode()
+    def plots_of(self) -> dict[str | None, list[Row]]:
+        """Each row by the file that shows most of its best view. One without any goes with the flight's first."""
+        shown = defaultdict[str | None, list[Row]](list)
+        for record, counts, rows in self._counted():
+            for row, pieces in zip(rows, counts.best, strict=True):
+                shown[str(counts.paths[pieces[0][0]] if pieces else next(iter(record.pictures)))].append(row)
+        return shown
 
+    def write_maps(self, derived: Path, summary: Summary, names: Mapping[Path, str]) -> dict[int, PlotView]:
+        """Returns the report's picture of each plot, by the number of its row."""
+        numbers, views = _numbers_of(summary.plots), {}
+        write_whole(derived / MAPS / RESULTS_MARK, b"")  # so that a density map is never counted
+        for record, counts, rows in self._counted():
+            load = self._loader(summary, {photo: names[counts.paths[photo]] for photo in counts.poses})
+            name = f"flight-{record.date}" if record.date else "flight"
+            write_flight_maps(
+                derived / MAPS / f"{name}{GEOPACKAGE}", derived / MAPS / f"{name}{DENSITY_MAP}", counts, rows, load
+            )
+            views |= {numbers[id(rows[plot])]: view for plot, view in flight_views(counts, load).items()}
+        return views
 
-def made_from(outlines: Outlines, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """`settings` are the run's."""
-    plots = digest_of(b"".join([*shapely.to_wkb(outlines.shapes), str(outlines.crs).encode()]))
-    return {"plots": plots, "model": settings["model"], "min_score": settings["min_score"]}
+    def _loader(self, summary: Summary, names: Mapping[int, str]) -> Callable[[int], Count]:
+        folder = self._folder
+        assert folder
+        return lambda photo: record_of(folder, summary, names[photo]).result
 
+    def _counted(self) -> Iterator[tuple[FlightRecord, FlightCounts, list[Row]]]:
+        return ((record, record.counts, rows) for record, rows in self._rows.items() if record.counts)
 
-def by_flight(dates: Mapping[Path, str | None]) -> dict[Path, str | None]:
-    """A photo without a date, such as a damaged one, is of the flight that most in its folder are, or most of all."""
-    known = defaultdict(list)
-    for photo, day in dates.items():
-        for folder in (photo.parent, None) if day else ():
-            known[folder].append(day)
-    usual = {folder: statistics.mode(days) for folder, days in known.items()}
-    return {photo: day or usual.get(photo.parent) or usual.get(None) for photo, day in dates.items()}
+    def _rows_of(self, record: FlightRecord, model: str) -> Iterator[Row]:
+        plots, gives_yield = self._plots, bool(self._plots.book and self._plots.book.gives_yield)
+        assert record.counts
+        for number, (plot, attributes) in enumerate(zip(plots.ids, plots.attributes, strict=True)):
+            row = {"plot": plot} | record.counts.cells(number, model, record.date)
+            yield extended(with_entry(row, plots.entries.get(plot), gives_yield), attributes, "outline_")
 
-
-def kept_flight(file: Path, day: str, photos: list[Path], options: Options, now: dict[str, Any]) -> TrialFlight:
-    """With its counts if they still hold. `photos` are those that are there, or have a record."""
-    try:
-        check_format(stored := json.loads(file.read_bytes()))
-        settings = {key: Path(value) if isinstance(value, str) else value for key, value in stored["settings"].items()}
-        flight = TrialFlight(
-            day, photos, options, FlightSettings.model_construct(**settings), now, stored["cameras_id"]
-        )
-        depths = sorted({name.count("/") + 1 for name in stored["pictures"]}, reverse=True)
-        paths = {"/".join(photo.absolute().parts[-depth:]): photo for depth in depths for photo in photos}
-        counted = [name for name, cells in stored["pictures"].items() if "error" not in cells]
-        if stored["counts"] and stored["made_from"] == now and all(name in paths for name in counted):
-            flight.counts = from_json(stored["counts"], paths)
-            for name, cells in stored["pictures"].items():
-                if photo := paths.get(name):
-                    own = cells | {"file": str(photo)}
-                    flight.pictures[photo] = Failure(**own) if "error" in own else replace(DatedTally(**own), date=day)
-        elif gone := [name for name in counted if not (name in paths and paths[name].is_file())]:
-            raise must_be_recounted(day, f"its photos are no longer there: {some(gone)}")
-    except ValueError, LookupError, TypeError, AttributeError:
-        raise SettingError(
-            f"{file} is damaged: count the flight of {day} again, or leave it out with {_FORGET}"
-        ) from None
-    return flight
+    def _store(self, record: FlightRecord) -> None:
+        if self._folder and record.date:
+            write_whole(self._folder.flight(record.date), record.encode())
 
 
-def must_be_recounted(day: str | None, fault: str | RicecountError) -> SettingError:
-    return SettingError(
-        f"the flight of {day} must be counted again, as with other plots or another model, but {fault}. "
-        f"Count it from where it is now, or leave it out with {_FORGET}"
-    )
+def _numbers_of(rows: Sequence[Row]) -> dict[int, int]:
+    return {id(row): number for number, row in enumerate(rows)}

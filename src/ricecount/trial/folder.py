@@ -27,6 +27,7 @@ GEOPACKAGE, DENSITY_MAP = ".gpkg", ".density.tif"  # what follows a mosaic's nam
 CALIBRATION = "calibration"
 RUN = ".ricecount-run"  # the last run's pictures and plots, from which calibrating writes the tables again
 FIGURES = ".ricecount-figures"  # and what its report shows of them
+VIEWS = ".ricecount-views"  # a record of each flight whose own photos were counted by plot
 LOCK, UNFINISHED = ".ricecount-lock", ".ricecount-unfinished"
 LONGEST_NAME = 242  # bytes: with the longest ending, the 255 that file systems allow
 
@@ -35,6 +36,7 @@ class Index(BaseModel):
     settings: dict[str, Any] = {}  # of the last run
     sources: dict[str, str] = {}  # for each stored name, where its picture was
     also: list[str] = []  # the outputs that are ricecount's, beyond those of every run
+    mapped: list[str] = []  # the names in `maps` that are flights', and no picture's
     folder: str | None = None  # where the results were
 
 
@@ -47,6 +49,20 @@ class Folder:
 
     def overlay(self, name: str) -> Path:
         return self.root / OVERLAYS / f"{name}.jpg"
+
+    def flight(self, day: str) -> Path:
+        return self.root / VIEWS / f"{day}.record"
+
+    def keep_flights(self, days: Iterable[str | None]) -> None:
+        """For whoever holds the folder: forgets all others."""
+        for path in set((self.root / VIEWS).glob("*.record")) - {self.flight(day) for day in days if day}:
+            path.unlink()
+
+    def discard(self, names: Iterable[str]) -> None:
+        """For whoever holds the folder: removes the counts of a flight's photos that no plot needs any more."""
+        for name in names:
+            self.overlay(name).unlink(missing_ok=True)
+            self.record(name).unlink(missing_ok=True)
 
     @property
     def calibration(self) -> Path:
@@ -170,6 +186,7 @@ class Folder:
             settings={"format": FORMAT} | settings,
             sources=staying | {new: earlier.sources[old] for old, new in moves.items()} | places,
             also=sorted((ours | also) - always),
+            mapped=earlier.mapped,
             folder=os.path.realpath(self.root),
         )
         self._save(index)
@@ -222,7 +239,7 @@ class Folder:
         def is_in_place(name: str) -> bool:
             return places[name] == earlier.sources[name] or places[name] in self._places(earlier, name)
 
-        again = [name for name in earlier.sources if name in places]
+        again = [name for name in earlier.sources if name in places and self.record(name).exists()]
         # One changed file was edited. Where all have changed, another flight has taken the folder's name.
         if len(again) > 1 and all(map(is_replaced, again)):
             return again[0]
@@ -243,15 +260,16 @@ class Folder:
         """All old files go before a new one comes, so that a kill cannot leave some of each."""
         old = [self.root / name for name in (RUN, FIGURES, COUNTS, *(name for name in DERIVED if name in index.also))]
         if MAPS in index.also:  # users keep their GIS projects there too
-            old += [path for name in index.sources for path in self._maps(name)]
+            old += [path for name in (*index.sources, *index.mapped) for path in self._maps(name)]
         for path in old:
             path.unlink(missing_ok=True)
         written = {path.name for path in unfinished.iterdir()} | ({MAPS} & set(index.also))
+        mapped = sorted({path.stem for path in (unfinished / MAPS).glob(f"*{GEOPACKAGE}")} - index.sources.keys())
         for path in [path for path in unfinished.rglob("*") if path.is_file()]:
             target = self.root / path.relative_to(unfinished)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
-        self._save(index.model_copy(update={"also": sorted(written - {COUNTS, RUN, FIGURES})}))
+        self._save(index.model_copy(update={"also": sorted(written - {COUNTS, RUN, FIGURES}), "mapped": mapped}))
 
     def _save(self, index: Index) -> None:
         write_whole(self._index_file, json.dumps(index.model_dump()).encode())

@@ -1,6 +1,8 @@
 """A run's pictures, plots and field book. They are checked before any counting, so that a mistake shows at once."""
 
 import datetime
+import statistics
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,9 +20,10 @@ from ricecount.fields.design import with_sowing_dates
 from ricecount.fields.photo_plots import PhotoPlots
 from ricecount.fields.regions import read_regions
 from ricecount.fields.rows import Row
+from ricecount.flights.settings import FlightSettings
 from ricecount.images.camera import read_camera
 from ricecount.images.decoding import DAMAGE
-from ricecount.images.find import TIFF_SUFFIXES, gather_photos
+from ricecount.images.find import TIFF_SUFFIXES, gather_photos, place_of
 from ricecount.settings import Settings
 from ricecount.tables.dates import Order
 from ricecount.trial.earlier import Earlier, Flown, footprint_of
@@ -60,9 +63,12 @@ class Inputs:
         book: Book | None = None,
         dates: Dates | None = None,
         earlier: Earlier | None = None,
+        flight: FlightSettings | None = None,
     ) -> None:
-        """`book` serves where `files` name no plots."""
+        """`book` serves where `files` name no plots. Without `flight`, plots are only placed on mosaics."""
         given, self.notes = _without_bands(gather_photos(paths))
+        self.of_flights = _of_flights(given, common, files, flight, self.notes) if flight else []  # counted by plot
+        given = self.of_flights or given
         own = [common] * len(given)
         if files.regions:
             own, notes = read_regions(files.regions, given, common)
@@ -71,6 +77,7 @@ class Inputs:
         dates = dates or Dates()
         dating = Dating(paths, book, dates.date_order, expects_dates=bool(book or files.plots))
         self.dates = dating.of(given, dates.date)  # of every picture, in their order
+        self.dates = _all_dated(self.dates) if self.of_flights else self.dates
         self.kept = {flown.path: flown for flown in earlier.beside(paths, self.dates)} if earlier else {}
         options = dict(zip(given, own, strict=True))
         if self.kept:
@@ -90,9 +97,10 @@ class Inputs:
             from ricecount.fields.mosaic_plots import MosaicPlots
             from ricecount.fields.outlines import read_outlines
 
-            if not any(job.is_mosaic for job in self.jobs):
+            if not (self.of_flights or any(job.is_mosaic for job in self.jobs)):
                 raise FieldError(
-                    "--plots needs a georeferenced orthomosaic; for photos of plots, use --book or --region"
+                    "--plots needs a georeferenced orthomosaic here. A flight's photos are counted by "
+                    "`ricecount count --cameras`, and `ricecount calibrate --counts` compares them with yours"
                 )
             outlines = read_outlines(files.plots, files.plot_column, files.plot_layer)
             self.outlined = MosaicPlots(outlines, book, files.check_layout)
@@ -152,6 +160,42 @@ class Inputs:
                     mosaic, plots = job.open_mosaic(), self.outlined
                     mosaics[job.name] = plots.outlines.lend_crs(mosaic, job.options.gsd_mm) if plots else mosaic
         return mosaics
+
+
+def _of_flights(
+    pictures: list[Path], options: Options, files: PlotFiles, flight: FlightSettings, notes: list[str]
+) -> list[Path]:
+    """The photos, unless there are no plots, or these go with mosaics. What is passed over is added to `notes`."""
+    is_asked_for = flight != FlightSettings()
+    if not files.plots:
+        if is_asked_for:
+            raise SettingError("--cameras, --surface and --views need --plots")
+        return []
+    mosaics = dict.fromkeys(picture for picture in pictures if Job.of(picture, options).is_mosaic)
+    if mosaics and not is_asked_for:
+        return []
+    if len(mosaics) == len(pictures):
+        raise SettingError("--cameras, --surface and --views are for a flight's photos, and a mosaic needs none")
+    given = dict(options) | {"regions": files.regions}
+    if needless := [name for name in ("gsd_mm", "height_m", "area_m2", "region", "regions", "bands") if given[name]]:
+        raise SettingError(
+            f"--{needless[0].replace('_', '-')} cannot go with --plots and a flight's photos: "
+            "the plots' outlines and areas come from --cameras and --surface"
+        )
+    surface = place_of(flight.surface) if isinstance(flight.surface, Path) else None
+    if others := [str(mosaic) for mosaic in mosaics if place_of(mosaic) != surface]:
+        notes.append(f"mosaics among the flight's photos are passed over: {some(others)}")
+    return [picture for picture in pictures if picture not in mosaics]
+
+
+def _all_dated(dates: Mapping[Path, str | None]) -> dict[Path, str | None]:
+    """A flight's photo without a date, such as a damaged one, has that of most in its folder, or of most of all."""
+    known = defaultdict(list)
+    for photo, day in dates.items():
+        for folder in (photo.parent, None) if day else ():
+            known[folder].append(day)
+    usual = {folder: statistics.mode(days) for folder, days in known.items()}
+    return {photo: day or usual.get(photo.parent) or usual.get(None) for photo, day in dates.items()}
 
 
 def _without_bands(pictures: list[Path]) -> tuple[list[Path], list[str]]:

@@ -13,7 +13,7 @@ from ricecount.cores import Spread
 from ricecount.counting.counter import Counter
 from ricecount.counting.jobs import Job
 from ricecount.counting.options import Options
-from ricecount.counting.result import Count, Failure
+from ricecount.counting.result import Count, Failure, Part
 from ricecount.detections import Detections
 from ricecount.digest import code_digest, digest_of
 from ricecount.errors import SettingError
@@ -48,10 +48,12 @@ class Record:
         made_from, overlay, count = stored.pop("made_from"), stored.pop("overlay", None), stored.pop("count")
         boxes, scores = np.array(stored.pop("boxes"), float), np.array(stored.pop("scores"), float)
         found = Detections(boxes.reshape(count, 4), scores.reshape(count))
-        return cls(Count(**stored, detections=found), made_from, overlay)
+        parts = [Part(**cells) for cells in stored.pop("parts", ())] or None
+        return cls(Count(**stored, detections=found, parts=parts), made_from, overlay)
 
     def encode(self) -> bytes:
         more = {name: value for name in ("gaps", "beside") if (value := getattr(self.result, name))}
+        more |= {"parts": list(map(vars, parts))} if (parts := self.result.parts) else {}
         return json.dumps(
             self.result.to_dict() | more | {"overlay": self.overlay, "made_from": self.made_from}
         ).encode()
@@ -83,6 +85,11 @@ class StoredJob(Job):
     style: Style | None  # None: no overlay is wanted
     is_mosaic: bool = field()  # as it was found for the run's inputs
     may_be_absent: bool  # it is of an earlier flight
+    may_have_more: bool = False  # a stored count serves that has further parts than the job's
+
+    def is_met_by(self, result: Count) -> bool:
+        stored = {part.outline for part in result.parts or ()}
+        return stored >= self.parts.keys() if self.may_have_more else stored == self.parts.keys()
 
 
 def settings_of(counter: Counter, options: Options) -> dict[str, Any]:
@@ -105,7 +112,7 @@ def count_and_store(counter: Counter, job: StoredJob, spread: Spread) -> Count |
         return counter.attempt(job, spread)  # which names the cause; the record outlives its picture
     if record and {key: value for key, value in record.made_from.items() if key not in OF_THE_FILE} != method:
         record = None
-    is_stored = record is not None and record.is_of(job.source)
+    is_stored = record is not None and job.is_met_by(record.result) and record.is_of(job.source)
     if not (record and is_stored):
         identity, result = _identity(job.source), counter.attempt(job, spread)
         job.overlay.unlink(missing_ok=True)

@@ -1,39 +1,40 @@
 """The one owner of a results folder. The command and Python both count through it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ricecount.calibration.draws import DRAWS, Square
 from ricecount.calibration.hand_counts import HandCount, HandCounts, read_hand_counts
 from ricecount.cores import Spread, map_in_threads
 from ricecount.counting.counter import Counter
-from ricecount.counting.jobs import for_each
 from ricecount.counting.options import Options
-from ricecount.counting.result import Count, Failure
+from ricecount.counting.result import Count
 from ricecount.errors import RicecountError, SettingError
-from ricecount.fields.dating import DatedTally
+from ricecount.fields.dating import DatedTally, in_time
 from ricecount.fields.design import Design
+from ricecount.flights.settings import FlightSettings
 from ricecount.labels.prelabels import Format, write_prelabels
 from ricecount.results.figures import Figures
 from ricecount.results.overlay import Style
 from ricecount.settings import Settings
+from ricecount.trial.counted import Counted, Progress
 from ricecount.trial.earlier import Earlier
-from ricecount.trial.folder import FIGURES, RECORDS, RUN, Folder, stored_names
+from ricecount.trial.folder import FIGURES, MAPS, RECORDS, RUN, Folder, stored_names
 from ricecount.trial.inputs import Dates, Inputs, PlotFiles
 from ricecount.trial.outputs import outputs_for, write_maps, write_tables
-from ricecount.trial.records import StoredJob, count_and_store, settings_of, write_whole
+from ricecount.trial.records import settings_of, write_whole
 from ricecount.trial.summary import Summary
 from ricecount.trial.views import field_map, mosaic_views, photo_views
+
+if TYPE_CHECKING:
+    from ricecount.trial.flights import Flights
 
 PRELABELS = "prelabels"
 HAND_COUNTS = {False: "counts.record", True: "field-counts.record"}  # by whether they were made in the field
 MOST_SQUARES, PRECISION = 2000, 5
-
-Progress = Callable[[Count | Failure, int], None]  # is given each result in order, and the number of pictures
 
 
 class Trial:
@@ -60,53 +61,62 @@ class Trial:
     ) -> Summary:
         """Counts what is not yet stored, and rewrites all that is derived.
 
-        `more` are `Options`, `PlotFiles`, `Dates` and `Design`. The folder's flights of other dates stay in its tables.
+        `more` are `Options`, `PlotFiles`, `Dates`, `Design` and `FlightSettings`. The folder's flights of other dates
+        stay in its tables.
         """
         files, dates, design = _taken(PlotFiles, more), _taken(Dates, more), _taken(Design, more)
-        options, folder = Options.of(**more), self._folder
+        flight, options, folder = _taken(FlightSettings, more), Options.of(**more), self._folder
         if labels:
             self._check_labels_can_be_written(bool(options.region or files.regions))
         settings = settings_of(counter, options)
         earlier = Earlier(folder, settings, earlier_flights) if folder else None
         given = [Path(paths)] if isinstance(paths, str | Path) else list(map(Path, paths))
-        inputs = Inputs(given, options, files, dates=dates, earlier=earlier)
+        inputs = Inputs(given, options, files, dates=dates, earlier=earlier, flight=flight)
+        if labels and inputs.of_flights:
+            raise SettingError("--labels cannot go with --plots and a flight's photos, as only parts are counted")
         design.columns(inputs.columns)  # which refuses those that are not there
-        sources = dict(zip(stored_names(inputs.pictures), inputs.pictures, strict=True))
-        pictures, mosaics, found = dict[str, DatedTally | Failure](), {}, {}
+        flights = _flights_of(inputs, flight, folder, settings)
+        names = dict(zip(inputs.pictures, stored_names(inputs.pictures), strict=True))
+        mosaics, found = {}, {}
         with ExitStack() as stack:
             if folder and earlier:
-                renamed = {inputs.kept[path].name: name for name, path in sources.items() if path in inputs.kept}
-                derived = stack.enter_context(folder.claimed(settings, sources, outputs_for(inputs, design), renamed))
+                sources = {name: path for path, name in names.items()}
+                renamed = {flown.name: names[path] for path, flown in inputs.kept.items()}
+                outputs = [*outputs_for(inputs, design), *([MAPS] if flights else [])]
+                derived = stack.enter_context(folder.claimed(settings, sources, outputs, renamed))
                 earlier.replace_with(inputs.flown(list(sources)))
-                jobs = _stored_jobs(folder, inputs, list(sources), overlays)
-                results = for_each(partial(count_and_store, counter), jobs, spread)
-            else:
-                results = for_each(counter.attempt, inputs.jobs, spread)
-            # Closed before the folder is let go, so that no thread writes into it afterwards.
-            for result, (name, path) in zip(stack.enter_context(closing(results)), sources.items(), strict=True):
-                pictures[name] = DatedTally.on(inputs.dates[path], result) if isinstance(result, Count) else result
+                folder.keep_flights(flights.dates if flights else ())
+            counted = Counted(counter, spread, progress, inputs, names, folder, overlays, stack)
+            if flights:
+                flights.count(counted)
+            whole = [job for job in inputs.jobs if not (flights and Path(str(job.name)) in flights.photos)]
+            for result in counted.results(whole):
+                path = Path(str(result.file))
                 if isinstance(result, Count) and result.file in inputs.mosaics:
-                    mosaics[name] = inputs.mosaics[result.file], result
+                    mosaics[names[path]] = inputs.mosaics[result.file], result
                 if isinstance(result, Count) and labels and path not in inputs.kept:
                     found[path] = result.detections
-                progress(result, len(sources))
 
+            pictures = {name: counted.pictures[path] for path, name in names.items() if path in counted.pictures}
             counts = [picture for picture in pictures.values() if isinstance(picture, DatedTally)]
             rows, shown = inputs.plot_rows(counts, list(mosaics.values()), counter.model)
-            outlines = inputs.outlines_in(rows, shown)
+            rows = sorted(rows + flights.rows, key=lambda row: in_time(row["date"])) if flights else rows
+            outlines = inputs.outlines_in(rows, shown) | (flights.outlines_in(rows) if flights else {})
             summary = Summary(
                 counter.model,
                 pictures,
                 rows,
-                inputs.notes,
+                inputs.notes + (flights.notes if flights else []),
                 {name: outlines[str(picture.file)] for name, picture in pictures.items() if picture.file in outlines},
                 counter.trained_on,
                 design,
-                {file: plots.rows for file, plots in shown.items()},
+                {file: plots.rows for file, plots in shown.items()} | (flights.plots_of() if flights else {}),
             )
             if folder:
                 write_whole(derived / RUN, summary.encode())
                 views = photo_views(folder, summary) | mosaic_views(rows, mosaics.values(), shown)
+                if flights:
+                    views |= flights.write_maps(derived, summary, names)
                 figures = Figures.of(rows, views, field_map(inputs), write_maps(derived, mosaics, shown))
                 write_whole(derived / FIGURES, figures.encode())
                 summary = _calibrated_again(folder, summary)
@@ -166,12 +176,16 @@ class Trial:
             raise SettingError(f"{target} exists and may hold corrections: move it away, or choose another --out")
 
 
-def _stored_jobs(folder: Folder, inputs: Inputs, names: Sequence[str], style: Style | None) -> Iterator[StoredJob]:
-    for job, name, path in zip(inputs.jobs, names, inputs.pictures, strict=True):
-        record, overlay = folder.record(name), folder.overlay(name)
-        yield StoredJob(
-            job.name, path.absolute(), job.options, record, overlay, style, job.is_mosaic, path in inputs.kept
-        )
+def _flights_of(
+    inputs: Inputs, given: FlightSettings, folder: Folder | None, settings: dict[str, Any]
+) -> Flights | None:
+    """None unless some flight's own photos are counted by plot, in this run or in one that it adds to."""
+    days = {flown.date for flown in inputs.kept.values()}
+    if not (inputs.of_flights or (folder and any(folder.flight(day).exists() for day in days))):
+        return None
+    from ricecount.trial.flights import Flights  # late, as it needs the geo extra
+
+    return Flights(inputs, given, folder, settings)
 
 
 def _taken[Kind: Settings](kind: type[Kind], given: dict[str, Any]) -> Kind:
