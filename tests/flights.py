@@ -202,9 +202,8 @@ def write_odm(path, shots, tie_points=1):
         for shot in shots
     }
     origin = {"latitude": latitude, "longitude": longitude, "altitude": 0.0}
-    points = dict.fromkeys(
-        range(tie_points), {"color": [90.0, 120.0, 60.0], "coordinates": [math.pi, math.e, math.tau]}
-    )
+    point = {"color": [90.0, 120.0, 60.0], "coordinates": [math.pi, math.e, math.tau]}
+    points = dict.fromkeys(range(tie_points), point)
     whole = [{"cameras": {"dji": camera}, "shots": solved, "points": points, "reference_lla": origin}]
     path.write_text(json.dumps(whole, indent=4))
     return path

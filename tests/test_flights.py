@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import tarfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pyogrio
 import pytest
 import rasterio
 import shapely
-from conftest import run
+from conftest import ROOT, run
 from flights import CORNER, SHRINK, UTM, Canopy, Lens, fly, moved, write_metashape, write_odm, write_pix4d
 from hypothesis import given
 from hypothesis import strategies as st
@@ -322,3 +323,18 @@ def test_the_command_gives_the_same_plots_on_a_cluster(flown, counted, tmp_path)
         lines = run("ricecount", "count", flown.photos, *options).stdout.splitlines()
     assert (tmp_path / "plots.csv").read_bytes() == (counted[1] / "plots.csv").read_bytes()
     assert sorted(row["plot"] for line in lines for row in json.loads(line).get("plots", ())) == list(PLOTS)
+
+
+def test_a_stored_flight_stays_in_its_season(flown, tmp_path):
+    """Never remake the archive. It has one flight of format 2, without its photos, by the model of `format-1`."""
+    for name in ("format-1", "flight-2"):
+        with tarfile.open(ROOT / f"tests/stored/{name}.tar.xz") as archive:
+            archive.extractall(tmp_path, filter="data")
+    out, small = tmp_path / "flight-results", ricecount.load(tmp_path / "models/champion", "cpu")
+    then = table(out / "plots.csv")
+    assert sum(len(result.parts) for result in Trial(out).counts()) == sum(int(row["views"]) for row in then)
+    flown.count(small, out, plots=tmp_path / "flight-plots.geojson", views=1, scale=1)
+    now = table(out / "plots.csv")
+    assert [row | {"file": ""} for row in now[:4]] == [row | {"file": ""} for row in then]
+    assert len(now) == 8
+    assert pyogrio.read_info(out / "maps/flight-2026-08-05.gpkg", "panicles")["features"] > 0

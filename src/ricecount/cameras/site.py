@@ -34,7 +34,8 @@ class CurvedSite:
     @cached_property
     def axes(self) -> Array:
         """East, north and up as the rows of a geocentric matrix."""
-        longitude, latitude, _ = self._to_geocentric.transform(*self.origin, direction="INVERSE")
+        x, y, z = self.origin
+        longitude, latitude, _ = self._to_geocentric.transform(x, y, z, direction="INVERSE")
         return axes_at(longitude, latitude)
 
     def from_map(self, points: Array) -> Array:

@@ -15,7 +15,7 @@ from ricecount.cameras.reading import KINDS, read_cameras
 from ricecount.cameras.site import Cameras, Site
 from ricecount.counting.result import Failure
 from ricecount.detections import Array
-from ricecount.errors import FieldError, ImageError, some
+from ricecount.errors import FieldError, ImageError, listing, some
 from ricecount.images.camera import read_camera
 from ricecount.images.georeference import WGS84, reproject
 from ricecount.images.photo import Header
@@ -52,6 +52,8 @@ def pose_photos(photos: Sequence[Path], file: Path | None, otherwise: pyproj.CRS
             tags[photo] = _read_tags(photo, with_fix=not file)
         except ImageError as error:
             failures[photo] = Failure(str(photo), str(error))
+    if not tags:
+        raise _none_usable(failures)
     if file:
         cameras = read_cameras(file, otherwise)
         matched = _matched(cameras, file, photos, tags)
@@ -76,8 +78,7 @@ def pose_photos(photos: Sequence[Path], file: Path | None, otherwise: pyproj.CRS
                 failures[path] = Failure(str(path), str(error))
         posed.poses.append(pose)
     if not posed.paths:
-        first = next(iter(failures.values()), None)
-        raise FieldError(f"no photo can be used: {f'{first.file}: {first.error}' if first else f'{file} solves none'}")
+        raise _none_usable(failures) if failures else FieldError(f"{file} has solved none of these photos")
 
     lack = f"a solved camera in {file}" if file else "an RTK fix, the gimbal's angles and a known lens"
     if unsolved:
@@ -90,6 +91,10 @@ def pose_photos(photos: Sequence[Path], file: Path | None, otherwise: pyproj.CRS
             "check the outlines in the report"
         )
     return posed
+
+
+def _none_usable(failures: dict[Path, Failure]) -> FieldError:
+    return FieldError(f"no picture can be used: {listing([f'{path}: {f.error}' for path, f in failures.items()], 5)}")
 
 
 def _read_tags(photo: Path, with_fix: bool) -> _Tags:

@@ -39,7 +39,7 @@ class FlightRecord:
         try:
             check_format(stored := json.loads(file.read_bytes()))
             given = {key: Path(value) if isinstance(value, str) else value for key, value in stored["settings"].items()}
-            record = cls(day, photos, FlightSettings.model_construct(**given), now, stored["cameras_id"])
+            record = cls(day, photos, FlightSettings().model_copy(update=given), now, stored["cameras_id"])
             depths = sorted({name.count("/") + 1 for name in stored["pictures"]})
             # The shallowest photo of a name is the one that it means.
             paths = {

@@ -105,7 +105,7 @@ class Flights:
 
     def write_maps(self, derived: Path, summary: Summary, names: Mapping[Path, str]) -> dict[int, PlotView]:
         """Returns the report's picture of each plot, by the number of its row."""
-        numbers, views = _numbers_of(summary.plots), {}
+        numbers, views = _numbers_of(summary.plots), dict[int, PlotView]()
         write_whole(derived / MAPS / RESULTS_MARK, b"")  # so that a density map is never counted
         for record, counts, rows in self._counted():
             load = self._loader(summary, {photo: names[counts.paths[photo]] for photo in counts.poses})
