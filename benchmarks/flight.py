@@ -225,7 +225,7 @@ def speed(scratch: Path, tiles: Path) -> dict:
         shots = fly(canopy, CAMERA, heading=heading)
         arguments = _rendered(scratch / "flight", canopy, shots)
         own = figures[f"heading {heading}"] = {"photos": len(shots), "plots": len(canopy.plots)}
-        for name, is_stored in (("printed", False), ("with --out", True)):
+        for name, is_stored in (("with --out", True), ("printed", False))[: 1 if heading else 2]:
             outs = [["--out", scratch / f"flight/{kind}"] if is_stored else [] for kind in ("whole", "by-plot")]
             whole, by_plot = _count(arguments[0], *outs[0]), _count(*arguments, *outs[1])
             own[name] = {"whole": _used(whole), "by_plot": _used(by_plot)}

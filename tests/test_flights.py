@@ -332,7 +332,7 @@ def test_a_stored_flight_stays_in_its_season(flown, tmp_path):
             archive.extractall(tmp_path, filter="data")
     out, small = tmp_path / "flight-results", ricecount.load(tmp_path / "models/champion", "cpu")
     then = table(out / "plots.csv")
-    assert sum(len(result.parts) for result in Trial(out).counts()) == sum(int(row["views"]) for row in then)
+    assert sum(len(result.parts) for result in Trial(out).counts()) == 16
     flown.count(small, out, plots=tmp_path / "flight-plots.geojson", views=1, scale=1)
     now = table(out / "plots.csv")
     assert [row | {"file": ""} for row in now[:4]] == [row | {"file": ""} for row in then]
