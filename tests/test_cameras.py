@@ -86,6 +86,15 @@ def test_rtk_tags_put_points_where_opencv_does(tmp_path):
     assert furthest(posed.site, posed.poses) < 0.4
 
 
+def test_a_photo_that_dji_has_straightened_has_its_calibrated_focal_length(tmp_path):
+    tags = b'DewarpFlag="1" drone-dji:CalibratedFocalLength="1630" drone-dji:CalibratedOpticalCenterX="1200"'
+    xmp, exif = SHOTS[0].xmp(CANOPY, 50).replace(b'DewarpFlag="0"', tags), Image.Exif()
+    exif.get_ifd(0x8769).update({0x920A: 8.8, 0xA405: 24})
+    Image.new("RGB", (1200, 800)).save(tmp_path / "a.jpg", xmp=xmp, exif=exif)
+    lens = pose_photos([tmp_path / "a.jpg"], None, None).poses[0].intrinsics
+    assert (lens.focal_pixels, lens.radial) == (pytest.approx(815), ())
+
+
 def test_pix4d_in_feet_and_without_its_crs(tmp_path):
     folder = write_pix4d(tmp_path / "params", SHOTS)
     metres = read_cameras(folder)

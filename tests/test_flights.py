@@ -149,14 +149,17 @@ def test_every_source_of_cameras_gives_the_same_plots(flown, counted, counter, t
 
 def test_missing_unsolved_damaged_and_dark_photos_give_way_to_others(flown, counted, counter, tmp_path):
     own = flown.copy(tmp_path / "flight")
-    missing, unsolved, cut, dark = (own.photos / Path(file).name for file in column(counted[0], "file"))
+    missing, unsolved, spoiled, dark = (own.photos / Path(file).name for file in column(counted[0], "file"))
     missing.unlink()
-    cut.write_bytes(cut.read_bytes()[:-20_000])
+    data, cut = spoiled.read_bytes(), own.photos / own.shots[0].name
+    spoiled.write_bytes(data[:-40_000] + data[-2_000:])
+    cut.write_bytes(cut.read_bytes()[:-5_000])  # though no plot needs it
+    (longer := own.photos / own.shots[1].name).write_bytes(longer.read_bytes() + bytes(9_000))
     Image.open(dark).point(lambda level: level // 4).save(dark, exif=Image.open(dark).getexif())
     (own.photos / "empty.jpg").touch()
     cameras = write_metashape(tmp_path / "cameras.xml", own.shots, unsolved=[unsolved.name])
     summary = own.count(counter, tmp_path / "out", cameras=cameras)
-    assert {Path(failure.file).name for failure in summary.failures} == {cut.name, "empty.jpg"}
+    assert {Path(failure.file).name for failure in summary.failures} == {spoiled.name, cut.name, "empty.jpg"}
     assert [(unsolved.stem in note, missing.stem in note) for note in summary.notes] == [(True, False), (False, True)]
     assert "dark" in summary.tallies[dark.name].flags
     assert column(summary, "flags") == [""] * 4

@@ -15,6 +15,7 @@ from ricecount.images.tags import xmp_number, xmp_numbers
 
 FIXED = 50  # `RtkFlag`; 34 is a float solution, and 16 ordinary GPS
 MOST_DEVIATION = 0.1  # metres
+_CALIBRATION = ("FocalLength", "OpticalCenterX")
 _NORTH_EAST_DOWN = np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]])  # and back to east, north and up
 _RIGHT_DOWN_AHEAD = np.array([[0, 1, 0], [0, 0, 1], [1, 0, 0]])  # from the gimbal's ahead, right and down
 
@@ -59,6 +60,8 @@ def _intrinsics(camera: Camera, header: Header) -> Intrinsics:
     if camera.lens.radial:
         fx, fy, cx, cy, _, _, p1, p2, _ = xmp_numbers(camera.xmp, "DewarpData")
         matrix, tangential = np.array([[fx, 0, cx], [0, fy, cy]]) * matrix[0, 0] / np.sqrt(fx * fy), (p1, p2)
+    elif min(calibrated := [xmp_number(camera.xmp, f"Calibrated{name}") or 0 for name in _CALIBRATION]) > 0:
+        matrix = np.eye(2, 3) * calibrated[0] * width / (2 * calibrated[1])  # EXIF rounds it to a millimetre
     matrix[:, 2] += width / 2, height / 2
     return Intrinsics(width, height, matrix, camera.lens.radial, tangential)
 

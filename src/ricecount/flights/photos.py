@@ -1,5 +1,6 @@
 """A flight's photos, each with its camera."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -18,7 +19,7 @@ from ricecount.detections import Array
 from ricecount.errors import FieldError, ImageError, listing, some
 from ricecount.images.camera import read_camera
 from ricecount.images.georeference import WGS84, reproject
-from ricecount.images.photo import Header
+from ricecount.images.photo import Header, Photo
 
 MOST_NAMED = 100
 ELSEWHERE = 25  # metres between a photo's GPS and its camera: more than either errs
@@ -99,8 +100,17 @@ def _none_usable(failures: dict[Path, Failure]) -> FieldError:
 
 def _read_tags(photo: Path, with_fix: bool) -> _Tags:
     header, camera = Header.read(photo), read_camera(photo)
+    if header.is_jpeg and not _ends_as_a_jpeg(photo):
+        Photo.open(photo).verify()
     degrees = (camera.position.longitude, camera.position.latitude) if camera.position else (np.nan, np.nan)
     return _Tags(header, degrees, camera.above_take_off, read_fix(camera, header) if with_fix else None)
+
+
+def _ends_as_a_jpeg(photo: Path) -> bool:
+    """Most photos are never decoded, and this shows cheaply which may be cut short. Some cameras add other data."""
+    with photo.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - 4096, 0))
+        return b"\xff\xd9" in file.read()
 
 
 def _from_tags(tags: dict[Path, _Tags]) -> tuple[Cameras, dict[int, Path]]:

@@ -55,6 +55,10 @@ class Header:
     format: str | None
     orientation: tuple[bool, int, int]  # from its pixels as they are stored
 
+    @property
+    def is_jpeg(self) -> bool:
+        return self.format in ("JPEG", "MPO")
+
     @classmethod
     def read(cls, path: Path) -> Header:
         with _opened(path) as file:
@@ -94,7 +98,7 @@ class Photo:
             file.seek(0)
             # Pillow turns a TIFF by itself, and libheif a HEIC.
             orientation = _UPRIGHT if header.format in _TURNED_IN_DECODING else header.orientation
-            return cls(header.width, header.height, file.read(), header.format in ("JPEG", "MPO"), orientation)
+            return cls(header.width, header.height, file.read(), header.is_jpeg, orientation)
 
     @classmethod
     def _from_array(cls, array: Array) -> Photo:
