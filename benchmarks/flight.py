@@ -179,7 +179,7 @@ def accuracy(scratch: Path, tiles: Path, sites: Path) -> dict:
             counts, areas, used = np.array([(row["count"], row["area_m2"], row["views"]) for row in rows], float).T
             measures = count_measures(counts, np.array(true))
             figures[name][f"--views {views}"] = {key: round(measures[key], 4) for key in ("r2", "rmse", "bias")} | {
-                "mean_views": round(used.mean(), 2),
+                "mean_views": round(float(used.mean()), 2),
                 "largest_area_error_percent": round(100 * np.abs(areas / _true_areas(canopy) - 1).max(), 3),
                 "largest_outline_error_percent": round(100 * _pixel_area_error(out, canopy, shots), 3),
             }
@@ -192,14 +192,14 @@ def _true_areas(canopy: Canopy) -> np.ndarray:
 
 
 def _pixel_area_error(out: Path, canopy: Canopy, shots: list[Shot]) -> float:
-    """The largest, between the ground that an outline in a photo really holds and the area that it is given."""
+    """The most by which the ground that an outline in a photo really holds differs from its area, in plots."""
     errors = []
     for shot in shots:
         if (record := out / "boxes" / f"{shot.name}.json").exists():
             for part in json.loads(record.read_bytes())["parts"]:
                 ground = shapely.transform(shapely.from_wkb(part["outline"]), lambda xy, s=shot: s.shows(canopy, xy))
-                errors += [abs(ground.area * (canopy.gsd_mm / 1000) ** 2 / part["area_m2"] - 1)]
-    return max(errors)
+                errors += [abs(ground.area * (canopy.gsd_mm / 1000) ** 2 - part["area_m2"])]
+    return max(errors) / _true_areas(canopy).min()
 
 
 def _field(tiles: Path, rows: int, columns: int) -> Canopy:

@@ -11,6 +11,7 @@ from ricecount.flights.photos import PosedPhotos
 from ricecount.flights.sights import LEAST_HEIGHT, Sights
 
 FURTHEST_PLOT = 300  # metres from any camera: beyond it, no elevation would explain that none is seen
+ELSEWHERE = 25  # metres between a photo's GPS and its camera: more than either errs
 HIGHEST_FLIGHT = 200  # metres above the canopy
 # Photos may show the soil in place of the canopy, but nothing above it. In metres, and as a share of the height.
 MOST_ABOVE, MOST_BELOW, MOST_SHARE = 0.35, 1.3, 0.06
@@ -49,6 +50,11 @@ def check_elevation(sights: Sights, photos: PosedPhotos, in_full: bool, same_cam
     if not in_full and height > LEAST_HEIGHT:
         return []
 
+    if in_full and photos.from_gps_m > ELSEWHERE:
+        raise FieldError(
+            f"the cameras are {photos.from_gps_m:,.0f} m from where these photos' GPS puts them: they are another "
+            f"flight's, with the same names, or their CRS is not {photos.site.crs.name}. {_GO_ON}"
+        )
     if measured := canopy_error(sights, photos.paths):
         error, true_height = measured
         seen = f"{given}, but overlapping photos fit each other at {level + error:.1f} m"

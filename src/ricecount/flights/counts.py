@@ -100,7 +100,7 @@ def measures_of(views: Sequence[CountedView], plot_m2: float, elevation: float) 
         "views": len(views),
         "count_sd": rounded(statistics.stdev(counts)) if views[1:] else None,
         "per_m2_sd": rounded(statistics.stdev(densities)) if views[1:] else None,
-        "view_angle": round(statistics.fmean([piece.angle for piece in pieces], weights), 1),
+        "view_angle": round(statistics.fmean(view.view.angle for view in views), 1),
         "gsd_mm": round(statistics.fmean([piece.gsd_mm for piece in pieces], weights), 3),
         "flags": flag_cell(flag for view in views for flag in view.flags),
     }

@@ -22,7 +22,6 @@ from ricecount.images.georeference import WGS84, reproject
 from ricecount.images.photo import Header, Photo
 
 MOST_NAMED = 100
-ELSEWHERE = 25  # metres between a photo's GPS and its camera: more than either errs
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,7 @@ class PosedPhotos:
     """Mappings are by the number of a pose. Poses without a photo are kept, so that losing one moves no other view."""
 
     site: Site
+    from_gps_m: float  # how far the cameras are from where their photos' GPS puts them
     poses: list[Pose] = field(default_factory=list)
     paths: dict[int, Path] = field(default_factory=dict)
     above_take_off: dict[int, float] = field(default_factory=dict)
@@ -57,11 +57,11 @@ def pose_photos(photos: Sequence[Path], file: Path | None, otherwise: pyproj.CRS
         raise _none_usable(failures)
     if file:
         cameras = read_cameras(file, otherwise)
-        matched = _matched(cameras, file, photos, tags)
+        matched, from_gps_m = _matched(cameras, file, photos, tags)
     else:
-        cameras, matched = _from_tags(tags)
+        (cameras, matched), from_gps_m = _from_tags(tags), 0
 
-    posed, as_displayed = PosedPhotos(cameras.site, failures=failures), cache(Intrinsics.as_displayed)
+    posed, as_displayed = PosedPhotos(cameras.site, from_gps_m, failures=failures), cache(Intrinsics.as_displayed)
     missing, unsolved = [], list(tags.keys() - matched.values())
     for number, (name, pose) in enumerate(cameras.poses):
         path = matched.get(number)
@@ -130,8 +130,10 @@ def _from_tags(tags: dict[Path, _Tags]) -> tuple[Cameras, dict[int, Path]]:
     return from_fixes({str(photo): fix for photo, fix in fixes.items()}), dict(enumerate(fixes))
 
 
-def _matched(cameras: Cameras, file: Path, photos: Sequence[Path], tags: dict[Path, _Tags]) -> dict[int, Path]:
-    """Each photo by the number of its camera."""
+def _matched(
+    cameras: Cameras, file: Path, photos: Sequence[Path], tags: dict[Path, _Tags]
+) -> tuple[dict[int, Path], float]:
+    """Each photo by the number of its camera, and the usual distance between the two."""
     names = [name for name, _ in cameras.poses]
     solved_at = np.array([pose.position[:2] if pose else (np.nan, np.nan) for _, pose in cameras.poses])
     degrees = np.array([tags[photo].degrees if photo in tags else (np.nan, np.nan) for photo in photos])
@@ -143,12 +145,8 @@ def _matched(cameras: Cameras, file: Path, photos: Sequence[Path], tags: dict[Pa
             "or their names are not unique"
         )
     apart = np.hypot(*(taken_at[list(matched)] - solved_at[list(matched.values())]).T)
-    if (known := apart[np.isfinite(apart)]).size and np.median(known) > ELSEWHERE:
-        raise FieldError(
-            f"the cameras of {file} are {np.median(known):,.0f} m from where these photos' GPS puts them: "
-            f"they are another flight's, with the same names, or their CRS is not {cameras.site.crs.name}"
-        )
-    return {camera: photos[photo] for photo, camera in matched.items()}
+    known = apart[np.isfinite(apart)]
+    return {camera: photos[photo] for photo, camera in matched.items()}, float(np.median(known)) if known.size else 0
 
 
 def _in_site(degrees: Array, site: Site) -> Array:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from ricecount.counting.flags import Flag
 from ricecount.counting.result import Count, Failure, Part
-from ricecount.flights.views import View, Views
+from ricecount.flights.views import FROM_ABOVE, View, Views
 
 SPARE = 2  # further views that are tried for a plot with flagged ones
-AS_MUCH = 0.98  # of the ground in a plot's fullest view: one with less would be the count of other ground
+AS_STEEP = 5  # degrees
+AS_MUCH = 0.99  # of the ground in a plot's fullest view: one with less would be the count of other ground
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,16 @@ class Rounds:
         lacking = min(self._wanted - len(good), self._wanted + SPARE - len(counted))
         more: list[View] = []
         while len(more) < lacking:
-            # Seams cost more than another view gains.
-            is_whole = any(view.is_whole for view in good + more)
-            view = self._views.best(plot, without, only_whole=is_whole)
-            others = [each.view for each in counted] + more
-            if not view or view.area_m2 < AS_MUCH * max((other.area_m2 for other in others), default=0):
+            view = self._views.best(plot, without, only_whole=any(view.is_whole for view in good + more))
+            if not (view and _adds_to(view, good + more, [each.view for each in counted] + more)):
                 break
             more.append(view)
             without |= view.photos
         return more
+
+
+def _adds_to(view: View, good: list[View], all_views: list[View]) -> bool:
+    """Pieces from the outer parts of photos would spoil the mean of better views."""
+    if view.area_m2 < AS_MUCH * max((other.area_m2 for other in all_views), default=0):
+        return False
+    return view.is_whole or not good or view.angle <= max(FROM_ABOVE, min(other.angle for other in good) + AS_STEEP)

@@ -35,6 +35,10 @@ class View:
         return sum(piece.area_m2 for piece in self.pieces)
 
     @property
+    def angle(self) -> float:
+        return sum(piece.angle * piece.area_m2 for piece in self.pieces) / self.area_m2
+
+    @property
     def photos(self) -> set[int]:
         return {piece.photo for piece in self.pieces}
 
