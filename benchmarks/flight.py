@@ -256,7 +256,7 @@ def size(scratch: Path, tiles: Path) -> dict:
             (folder / "photos" / shot.name).hardlink_to(scratch / "one.jpg")
         across, pitch = 25 if number == 625 else 100, np.array([437, 730])
         corners = np.array([(n % across, n // across) for n in range(number)]) * pitch
-        alley = np.array([100, 180])
+        alley = np.array([100, 305])
         plots = {n + 1: (*corner + alley, *corner + pitch - alley) for n, corner in enumerate(corners)}
         field = replace(
             pattern, pixels=np.broadcast_to(np.uint8(0), (length * step[1], lines * step[0], 3)), plots=plots
