@@ -11,7 +11,7 @@ import shapely
 
 from ricecount.detections import Array
 from ricecount.fields.rows import Row, columns_of
-from ricecount.images.georeference import Georeference
+from ricecount.images.georeference import Georeference, apply
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,23 @@ class GeoPackage:
 
     def add_plots(self, shapes: Array, rows: list[Row]) -> None:
         names = {name.casefold(): name for name in columns_of(rows)}.values()
-        self._add("plots", "MultiPolygon", shapes, {name: _column([row.get(name) for row in rows]) for name in names})
+        fields = {name: _column([row.get(name) for row in rows]) for name in names}
+        self._add("plots", "MultiPolygon", self.place.to_map(shapes), fields)
 
     def add_panicles(self, centres: Array, columns: Sequence[Array], append: bool = False) -> None:
         """`columns` are each one's plot, score, length in millimetres, whether it is at an edge, and flags."""
         plots, scores, lengths, at_edge, flags = columns
         fields = {"plot": plots, "score": scores.astype(float).round(4), "box_mm": lengths.astype(float).round(1)}
         fields |= {"at_edge": at_edge, "flags": flags}
-        self._add("panicles", "Point", shapely.points(centres.astype(float)), fields, append)
+        self._add(
+            "panicles", "Point", shapely.points(apply(self.place.transform, centres.astype(float))), fields, append
+        )
 
     def _add(self, name: str, kind: str, shapes: Array, fields: dict[str, Any], append: bool = False) -> None:
         columns = [np.ma.asarray(column) for column in fields.values()]
         pyogrio.raw.write(
             self.path,
-            shapely.to_wkb(self.place.to_map(shapes)),
+            shapely.to_wkb(shapes),
             [column.data for column in columns],
             list(fields),
             [np.ma.getmaskarray(column) for column in columns],
