@@ -27,7 +27,7 @@ from ricecount.offline import stay_offline
 EXTRAS = {
     "serve": ("bentoml",),
     "train": ("cv2", "dvc", "mlflow"),
-    "geo": ("affine", "pyogrio", "pyproj", "rasterio"),
+    "geo": ("affine", "ijson", "pyogrio", "pyproj", "rasterio"),
     "cluster": ("distributed",),
 }
 

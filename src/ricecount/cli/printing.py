@@ -20,6 +20,8 @@ PLOT_TITLES = {
     **GROUND_TITLES,
     "covered": "Covered",
     "photos": "Photos",
+    "views": "Views",
+    "per_m2_sd": "SD",
     "flags": "Flags",
 }
 FLIGHT_TITLES = {"date": "Date", "pictures": "Pictures", "flagged": "Flagged", "per_m2": "Per m²"}
@@ -34,16 +36,16 @@ TRAIT_TITLES = {"plateau": "Plateau", "per_m2": "Per m²", "count": "Count"}
 
 
 def print_json(run: Callable[..., Summary], with_plots: bool) -> Summary:
-    waiting = []  # a plot's row is known only when every mosaic is counted
+    waiting = {}  # a plot's row is known only when all is counted, and a flight's photo may come twice
 
     def show(result: Count | Failure, total: int) -> None:
         if with_plots:
-            waiting.append(result)
+            waiting[result.file] = result
         else:
             print(json.dumps(result.to_dict()), flush=True)
 
     summary = run(progress=show)
-    for result in waiting:
+    for result in waiting.values():
         rows = summary.plots_of.get(result.file)
         print(json.dumps(result.to_dict() | ({"plots": rows} if rows else {})))
     _print_remarks(f"Note: {note}" for note in summary.all_notes)

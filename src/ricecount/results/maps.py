@@ -2,10 +2,8 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyogrio
 import rasterio
 import shapely
 from affine import Affine
@@ -15,8 +13,9 @@ from ricecount.counting.result import Count
 from ricecount.detections import Array
 from ricecount.fields.lengths import lengths_mm
 from ricecount.fields.mosaic_plots import PlotCounts
-from ricecount.fields.rows import columns_of, flag_cell
-from ricecount.images.georeference import Georeference, apply
+from ricecount.fields.rows import flag_cell
+from ricecount.images.georeference import Georeference
+from ricecount.results.layers import GeoPackage
 
 CELL_M = 0.5  # about a hundred panicles, so that a cell's density is not mostly chance
 LEAST_SEEN = 0.25  # of a cell
@@ -44,45 +43,10 @@ def write_density(path: Path, grid: Array, side: int, place: Georeference, resul
 
 
 def write_geopackage(path: Path, result: Count, plots: PlotCounts | None, place: Georeference) -> None:
-    def add_layer(name: str, kind: str, shapes: Array, fields: dict[str, Any]) -> None:
-        columns = [np.ma.asarray(column) for column in fields.values()]
-        pyogrio.raw.write(
-            path,
-            shapely.to_wkb(shapes),
-            [column.data for column in columns],
-            list(fields),
-            [np.ma.getmaskarray(column) for column in columns],
-            layer=name,
-            driver="GPKG",
-            geometry_type=kind,
-            promote_to_multi=kind == "MultiPolygon",
-            crs=place.crs.to_wkt(),
-            layer_metadata={"model": result.model},
-            layer_options={"FID": "ricecount_fid", "GEOMETRY_NAME": "ricecount_geometry"},  # users' columns may be fid
-            dataset_options={"VERSION": "1.3"},  # older QGIS warns of 1.4
-        )
-
-    owners = np.full(result.count, None, object)
+    layers, owners = GeoPackage(path, place, result.model), np.full(result.count, None, object)
     if plots:
-        names = {name.casefold(): name for name in columns_of(plots.rows)}.values()
-        add_layer(
-            "plots",
-            "MultiPolygon",
-            place.to_map(plots.shapes),
-            {n: _column([r.get(n) for r in plots.rows]) for n in names},
-        )
+        layers.add_plots(plots.shapes, plots.rows)
         for row, panicles in zip(plots.rows, plots.panicles, strict=True):
             owners[panicles] = row["plot"]
-    lengths = lengths_mm(result, place.pixel_m2)
-    fields = {"plot": owners, "score": result.scores.astype(float).round(4), "box_mm": lengths.round(1)}
-    fields["at_edge"] = is_at_edge(result)
-    fields["flags"] = np.full(result.count, flag_cell(result.flags), object)
-    add_layer(
-        "panicles", "Point", shapely.points(apply(place.transform, result.detections.centres.astype(float))), fields
-    )
-
-
-def _column(values: list[Any]) -> Array:
-    if any(isinstance(value, str) for value in values):
-        return np.array(values, object)
-    return np.ma.array([0 if value is None else value for value in values], mask=[value is None for value in values])
+    lengths, flags = lengths_mm(result, place.pixel_m2), np.full(result.count, flag_cell(result.flags), object)
+    layers.add_panicles(result.detections.centres, (owners, result.scores, lengths, is_at_edge(result), flags))

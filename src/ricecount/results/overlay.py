@@ -1,12 +1,13 @@
 """A picture with its panicles marked."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ricecount.counting.options import Corners
-from ricecount.counting.result import Count
+from ricecount.counting.result import Count, Part
 from ricecount.detections import Detections
 from ricecount.fields.rows import flag_cell
 from ricecount.images.photo import Picture, encode_jpeg
@@ -23,7 +24,15 @@ def overlay_jpeg(photo: Picture, result: Count, style: Style = "dots") -> bytes:
     density = "" if result.per_m2 is None else f", {result.per_m2:.1f} a square metre{halves},"
     flags = f". Flagged: {flag_cell(result.flags)}" if result.flags else ""
     caption = f"{result.count} counted{density} by {result.model}{flags}"
-    return encode_jpeg(draw_overlay(photo, result.detections, caption, region=result.region, style=style), 85)
+    outlines = [result.region] if result.region else _rings_of(result.parts) if result.parts else []
+    return encode_jpeg(draw_overlay(photo, result.detections, caption, outlines=outlines, style=style), 85)
+
+
+def _rings_of(parts: list[Part]) -> list[Corners]:
+    import shapely  # late, as most counts are of whole pictures
+
+    rings = shapely.get_rings(shapely.get_parts(shapely.from_wkb([part.outline for part in parts])))
+    return [tuple(ring.coords) for ring in rings]
 
 
 def draw_overlay(
@@ -32,7 +41,7 @@ def draw_overlay(
     caption: str,
     truth: Detections | None = None,
     longest: int = 3000,
-    region: Corners | None = None,
+    outlines: Sequence[Corners] = (),
     style: Style = "boxes",
 ) -> Image.Image:
     """A small photo is doubled until its marks have room. A large one is halved, which a JPEG decoder does cheaply."""
@@ -50,8 +59,8 @@ def draw_overlay(
     else:
         for box in found.scaled(scale, scale).boxes.tolist():
             draw.rectangle(box, outline=FOUND, width=2)
-    if region:
-        draw.polygon([(x * scale, y * scale) for x, y in region], outline=WHITE, width=3)
+    for corners in outlines:
+        draw.polygon([(x * scale, y * scale) for x, y in corners], outline=WHITE, width=3)
     draw_caption(picture, caption)
     return picture
 
