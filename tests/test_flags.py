@@ -12,6 +12,7 @@ from ricecount.images.windows import BLANK
 
 SPOILED = {
     "out of focus": (lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 4), "blurred"),
+    "far out of focus": (lambda pixels: encode_jpeg(cv2.GaussianBlur(pixels, (0, 0), 9), 85), "blurred"),
     "shaken across": (lambda pixels: cv2.blur(pixels, (21, 1)), "blurred"),
     "shaken down": (lambda pixels: cv2.blur(pixels, (1, 21)), "blurred"),
     "dark": (lambda pixels: pixels // 5, "dark"),

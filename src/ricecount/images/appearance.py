@@ -9,6 +9,7 @@ from ricecount.images.windows import BLANK
 
 LINES = 64
 BURNT = 250  # grey levels
+NOISE = 3.0  # the squared curvature that rounding and JPEG leave, which would pass for detail in a very blurred picture
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Appearance:
     def of(cls, pixels: Array) -> Appearance:
         """Blank pixels have no say."""
         rows, columns = some_rows(pixels), some_rows(pixels.swapaxes(0, 1))
-        sharpness = [value for lines in (rows, columns) if (value := sharpness_along(lines[..., 1])) is not None]
+        both = (sharpness_along(lines[..., 1], NOISE) for lines in (rows, columns))
+        sharpness = [value for value in both if value is not None]
         red, green, blue = np.moveaxis(rows[:, :: max(rows.shape[1] // (4 * LINES), 1)], 2, 0)
         high, low = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
         shown = (high != BLANK) | (low != BLANK)
@@ -43,9 +45,12 @@ def some_rows(pixels: Array) -> Array:
     return pixels[:: max(len(pixels) // LINES, 1)]
 
 
-def sharpness_along(lines: Array) -> float | None:
+def sharpness_along(lines: Array, noise: float = 0) -> float | None:
     """None where the lines are flat."""
     # Blur takes more from the curvature over short steps than over long ones, whatever the contrast. Between
     # neighbours, noise would hide that.
-    fine, coarse = (np.square(np.diff(lines[:, ::step].astype(np.float32), 2)).sum() * step for step in (2, 6))
+    curvatures = {step: np.diff(lines[:, ::step].astype(np.float32), 2) for step in (2, 6)}
+    fine, coarse = (
+        max(np.square(each).sum() - noise * np.count_nonzero(each), 0) * step for step, each in curvatures.items()
+    )
     return float(np.sqrt(fine / coarse)) if coarse else None
