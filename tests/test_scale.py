@@ -125,3 +125,8 @@ def test_patches_lie_in_the_picture_and_apart(width, height, across):
 def test_young_panicles_that_stay_short_when_enlarged_are_counted():
     looks = {1: Look(0, 0), 2: Look(0.0002, 26), 4: Look(0.011, 33)}  # a real paddy at heading
     assert choose_scale(GEOMETRY, looks.get, list(looks), 1, 1) == (4, None)
+
+
+def test_an_expected_scale_that_proves_far_off_is_not_heeded():
+    scales = [choose_scale(GEOMETRY, looks_at(110), STEPS, prior, prior)[0] for prior in (0.2, 1.2)]
+    assert max(scales) / min(scales) < 1.15

@@ -2,7 +2,7 @@
 
 The ground resolution suggests a scale, and without one the model's own is expected. The panicles' length is
 judged from halved and doubled sizes of the picture: from the network's boxes, and from where it is surest. The
-expected scale then moves just far enough to bring them within the model's tolerance.
+expected scale stays if that is within the model's tolerance, and else moves, the more fully the further off it is.
 """
 
 import math
@@ -24,6 +24,7 @@ SMALLEST_SIDE = 96  # pixels: a picture reduced further shows too few panicles t
 SHORTEST_PANICLE = 8  # pixels of the photo
 AIM = 1.1  # times the typical length: short panicles cost a network more than long ones
 TOLERANCE = 1.25  # as a factor, for a model whose card gives none
+LEAST_TOLERANCE = 1.03
 TRUST = 0.6  # in the boxes' length, against the scale where the network is surest: thin panicles need more pixels
 FINE_STEPS = 8  # to a doubling; scales are rounded to these, so that a flight needs few window shapes
 CLEAR, FAINT = 0.04, 0.001  # of `Look.evidence`
@@ -80,7 +81,9 @@ def choose_scale(
 
     def for_length(length: float) -> float:
         wanted = aim / length
-        scale = min(max(expected, wanted / tolerance), wanted * tolerance)
+        # The further off the expected scale proves, the less it is heeded.
+        slack = min(max(tolerance**2 / max(wanted / expected, expected / wanted), LEAST_TOLERANCE), tolerance)
+        scale = min(max(expected, wanted / slack), wanted * slack)
         return _rounded(geometry, min(scale, steps[-1]))
 
     likeliest = sorted(steps, key=lambda step: (round(abs(math.log2(step / first)), 3), -step))
