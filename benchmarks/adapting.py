@@ -27,7 +27,6 @@ from ricecount.trial.suggestions import write_suggestions
 RESULTS = Path(__file__).parent / "results"
 SITES = ("ETHZ_1", "Arvalis_3", "Rres_1")  # the three largest
 TILES, SEEDS, START = 20, 3, {"steps": 700, "spread": 0.22}
-LENGTH = 56  # the starting model's working length
 AIM = 0.15  # of a box's side: how far a click lands from its centre, as a standard deviation
 
 
@@ -43,7 +42,7 @@ def halves(photos: list[LabelledPhoto]) -> tuple[list[LabelledPhoto], list[Label
 
 def starting_model(folder: Path, sites: dict[str, list[LabelledPhoto]]) -> Path:
     if not folder.exists():
-        new_workspace(folder, LENGTH, start=None, train=START)
+        new_workspace(folder, start=None, train=START)
         for photo in (photo for site, photos in sites.items() if site not in SITES for photo in photos):
             copy_labelled(folder / "data", photo.image.stem, photo)
         train(folder, last="export")
@@ -86,7 +85,7 @@ def main(wheat: Path, scratch: Path) -> None:
         if not (row := folder / "row.json").exists():
             shutil.rmtree(folder, ignore_errors=True)
             if seed is not None:
-                label_tiles(new_workspace(folder, LENGTH, start=str(start)), counter, pool, labels, seed)
+                label_tiles(new_workspace(folder, start=str(start)), counter, pool, labels, seed)
                 if (seed, labels, site) == (0, "boxes", SITES[0]):
                     write_json(RESULTS / "adapting.json", timed_repro(folder))
                 else:

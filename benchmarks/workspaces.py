@@ -12,12 +12,11 @@ from ricecount.pipeline.template import make_workspace
 MODEL = "yolo-rice-lite"
 
 
-def new_workspace(folder: Path, working_length: int | None = None, **changes) -> Path:
+def new_workspace(folder: Path, **changes) -> Path:
     """`changes` are to the template's first model."""
     make_workspace(folder)
     params = YAML().load(folder / "params.yaml")
     params["models"][MODEL].update(changes)
-    params["crop"]["working_length"] = working_length or params["crop"]["working_length"]
     YAML().dump(params, folder / "params.yaml")
     return folder
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyproj
 
-from ricecount.cameras.projection import Intrinsics, Pose
+from ricecount.cameras.projection import Intrinsics, Pose, rotation_about
 from ricecount.cameras.site import Cameras, CurvedSite
 from ricecount.detections import Array
 from ricecount.images.camera import Camera
@@ -40,7 +40,7 @@ def read_fix(camera: Camera, header: Header) -> Fix | None:
     numbers = np.array([longitude, latitude, xmp_number(xmp, "AbsoluteAltitude"), *angles], float)
     if np.isnan(numbers).any() or abs(numbers[1]) > 90:
         return None
-    yaw, pitch, roll = (_turn(angle, axis) for angle, axis in zip(np.radians(numbers[3:]), (2, 1, 0), strict=True))
+    yaw, pitch, roll = map(rotation_about, np.radians(numbers[3:, None]) * np.eye(3)[::-1])  # about z, y and x
     rotation = _RIGHT_DOWN_AHEAD @ (yaw @ pitch @ roll).T @ _NORTH_EAST_DOWN
     return Fix(numbers[:3], rotation, _intrinsics(camera, header))
 
@@ -64,9 +64,3 @@ def _intrinsics(camera: Camera, header: Header) -> Intrinsics:
         matrix = np.eye(2, 3) * calibrated[0] * width / (2 * calibrated[1])  # EXIF rounds it to a millimetre
     matrix[:, 2] += width / 2, height / 2
     return Intrinsics(width, height, matrix, camera.lens.radial, tangential)
-
-
-def _turn(angle: float, axis: int) -> Array:
-    matrix, (first, second) = np.eye(3), ((axis + 1) % 3, (axis + 2) % 3)
-    matrix[np.ix_([first, second], [first, second])] = [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
-    return matrix

@@ -8,9 +8,8 @@ import ijson
 import numpy as np
 import pyproj
 
-from ricecount.cameras.projection import Intrinsics, Pose
+from ricecount.cameras.projection import Intrinsics, Pose, rotation_about
 from ricecount.cameras.site import Cameras, CurvedSite, FlatSite, Site, utm_at
-from ricecount.detections import Array
 from ricecount.errors import FieldError
 from ricecount.images.georeference import WGS84, reproject
 
@@ -28,7 +27,7 @@ def read_odm(path: Path) -> Cameras:
     for own_lenses, own_shots in zip(lenses, shots, strict=True):
         used = {key: _intrinsics(path, own_lenses[key]) for key in {shot["camera"] for shot in own_shots.values()}}
         for name, shot in own_shots.items():
-            rotation = _rotation(np.array(shot["rotation"], float))
+            rotation = rotation_about(np.array(shot["rotation"], float))
             poses.append((name, Pose(-rotation.T @ shot["translation"], rotation, used[shot["camera"]])))
     return Cameras(_site(path, origins[0]), poses)
 
@@ -62,10 +61,3 @@ def _intrinsics(path: Path, lens: dict[str, Any]) -> Intrinsics:
     matrix[:, 2] += width / 2, height / 2
     radial = tuple(float(lens.get(name, 0)) for name in ("k1", "k2", "k3"))
     return Intrinsics(width, height, matrix, radial, (lens.get("p1", 0), lens.get("p2", 0)))
-
-
-def _rotation(vector: Array) -> Array:
-    """Rodrigues' formula, for an axis whose length is the angle."""
-    angle = np.linalg.norm(vector)
-    cross = np.cross(np.eye(3), vector / (angle or 1))
-    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)

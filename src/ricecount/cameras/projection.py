@@ -105,3 +105,10 @@ class Pose:
 
     def rays_through(self, pixels: Array) -> Array:
         return self.rays(self.intrinsics.to_ideal(pixels))
+
+
+def rotation_about(vector: Array) -> Array:
+    """Rodrigues' formula, for an axis whose length is the angle."""
+    angle = np.linalg.norm(vector)
+    cross = np.cross(np.eye(3), vector / (angle or 1))
+    return np.asarray(np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross)

@@ -31,8 +31,7 @@ class Canopy:
     @cached_property
     def centres(self) -> Array:
         """[N, 3]."""
-        across = shapely.get_coordinates(shapely.centroid(self.shapes))
-        return np.column_stack([across, (across * self.planes[:, :2]).sum(axis=1) + self.planes[:, 2]])
+        return self.lifted(np.arange(len(self.shapes)), shapely.get_coordinates(shapely.centroid(self.shapes)))
 
     @cached_property
     def known(self) -> Array:

@@ -76,8 +76,9 @@ def _pieces(
         gaps = shapely.union_all(shapely.from_wkb(result.gaps or []))
         for number, (plot, shape) in enumerate(zip(outlines, shapes, strict=True)):
             own, to_ground = panicles[owners == number], partial(flight.on_the_ground, photo, plot)
-            found, ground = result.detections[own], shapely.transform(shape.difference(gaps), to_ground)
-            gsd_mm = 1000 * (flight.canopy.area_m2(ground) / shape.difference(gaps).area) ** 0.5 if len(own) else 0
+            found, seen = result.detections[own], shape.difference(gaps)
+            ground = shapely.transform(seen, to_ground)
+            gsd_mm = 1000 * (flight.canopy.area_m2(ground) / seen.area) ** 0.5 if len(own) else 0
             plots, flags = (np.full(len(own), rows[plot][name], object) for name in ("plot", "flags"))
             yield _Piece(
                 shapely.make_valid(shapely.transform(ground, in_cells)),

@@ -22,10 +22,10 @@ from ricecount.results.colours import Key
 from ricecount.results.curves import Axes
 from ricecount.results.field_map import heat_map, plot_shapes
 from ricecount.results.figures import Figures
+from ricecount.tables.dates import MONTHS
 
 NAMED = 3  # best and worst
 MANY_PLOTS = 100  # from here on, the browser lays out only the cards in view
-MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905 - whatever the locale
 
 
 def report_html(
@@ -112,7 +112,8 @@ def _day(iso: str | None, with_year: bool = True) -> str:
     if not iso:
         return ""
     day = date.fromisoformat(iso)
-    return f"{day.day}\N{NO-BREAK SPACE}{MONTHS[day.month - 1]}" + f"\N{NO-BREAK SPACE}{day.year}" * with_year
+    month = MONTHS[day.month - 1][:3].title()  # whatever the locale
+    return f"{day.day}\N{NO-BREAK SPACE}{month}" + f"\N{NO-BREAK SPACE}{day.year}" * with_year
 
 
 def _number(value: float | None, digits: int | None = None) -> str:
